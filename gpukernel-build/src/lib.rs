@@ -1,0 +1,1 @@
+//! Embeds a crate's GPU kernels from its build script.

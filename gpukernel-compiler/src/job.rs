@@ -1,0 +1,91 @@
+//! One module for one target: what goes in, and what comes out.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use gpukernel_model::{CpuEntry, Diagnostic, Format, Kernel, PtxVersion, Target};
+use serde::{Deserialize, Serialize};
+
+use crate::{Tool, Toolkit};
+
+/// What to compile from a source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    /// The module's [`index`](crate::ModuleInfo::index).
+    pub module: usize,
+    /// The chip and options.
+    pub target: Target,
+    /// The folder that paths in the options start from. This reaches no output.
+    pub root: PathBuf,
+    /// The Rust triple of the host that a cpu object is for. GPU images do not depend on it.
+    pub host: String,
+    /// The stages to keep.
+    pub emit: BTreeSet<Stage>,
+    /// The vendor files.
+    pub toolkit: Toolkit,
+}
+
+/// A form that code passes through on its way to an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// MLIR, lowered to the LLVM dialect.
+    Mlir,
+    /// LLVM IR, as the front end gives it and after optimisation.
+    LlvmIr,
+    /// The chip's assembly.
+    Asm,
+}
+
+/// The code at a [`Stage`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StageText {
+    /// The extension for its file, without the first dot. No image has the same.
+    pub extension: String,
+    /// The code.
+    pub text: String,
+}
+
+/// Compiled code in one format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    /// The format.
+    pub format: Format,
+    /// The file's contents. PTX holds no NUL.
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+}
+
+/// The result of a job.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compiled {
+    /// One image for each of the target's formats.
+    pub images: Vec<Image>,
+    /// The kernels in each image, in the order of the source.
+    pub kernels: Vec<Kernel>,
+    /// The PTX version, for NVIDIA.
+    pub ptx_version: Option<PtxVersion>,
+    /// The way into the object, for the cpu.
+    pub cpu: Option<CpuEntry>,
+    /// The stages that the job asked for.
+    pub stages: Vec<StageText>,
+    /// The tools that the result depends on. It is the same whatever the others are.
+    pub tools: BTreeSet<Tool>,
+    /// What deserves a word, though it compiled.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Compiled {
+    /// Moves every position in the module's own source down by `lines`.
+    pub fn shift_lines(&mut self, lines: i32) {
+        let sites = self.cpu.iter_mut().flat_map(|cpu| &mut cpu.sites);
+        let of_sites = sites.filter_map(|site| site.location.as_mut());
+        let of_warnings = self.warnings.iter_mut().flat_map(Diagnostic::locations_mut);
+        for location in of_sites.chain(of_warnings).filter(|location| location.file.is_none()) {
+            location.line = location.line.saturating_add_signed(lines);
+        }
+    }
+}
+
+/// A result, or at least one error.
+pub type Outcome<T> = Result<T, Vec<Diagnostic>>;

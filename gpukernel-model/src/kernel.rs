@@ -1,0 +1,133 @@
+//! What an image says of each kernel in it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Location, Param};
+
+/// A kernel as one image has it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kernel {
+    /// The name in the source, which may be any text: `layer.norm`, `ops::scale<float>`.
+    pub name: String,
+    /// The symbol in the image.
+    pub symbol: String,
+    /// The parameters, as the source has them.
+    pub params: Vec<Param>,
+    /// What the code assumes of its launch.
+    #[serde(default)]
+    pub bounds: LaunchBounds,
+    /// The width of the kernel's indices. With 32, every element offset and every thread's
+    /// position in the grid must fit an `i32`.
+    pub index_bits: u32,
+    /// The bytes of shared memory that the kernel declares.
+    pub shared_bytes: u32,
+    /// What the machine code uses. PTX and host objects do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Resources>,
+}
+
+impl Kernel {
+    /// The size of the block of arguments: the end of its last slot.
+    pub fn param_bytes(&self) -> u32 {
+        let slots = self.params.iter().flat_map(|param| &param.slots);
+        slots.map(|slot| slot.offset.saturating_add(slot.size)).max().unwrap_or(0)
+    }
+}
+
+/// What compiled code assumes of a launch. One that breaks any of these computes nonsense.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaunchBounds {
+    /// The only size of block: `known_block_size`, `reqntid`, `reqd_work_group_size`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<[u32; 3]>,
+    /// The only size of grid, in blocks: `known_grid_size`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grid: Option<[u32; 3]>,
+    /// The most threads in a block: `maxntid`, the flat work-group size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_threads: Option<u32>,
+    /// The fewest threads in a block: the flat work-group size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_threads: Option<u32>,
+    /// The largest block in each dimension: `upper_bound` on a thread index or block size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_block: Option<[u32; 3]>,
+    /// The largest grid in each dimension: `upper_bound` on a block index or grid size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_grid: Option<[u32; 3]>,
+    /// The only size of cluster, in blocks: `cluster_dim`, `known_cluster_size`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<[u32; 3]>,
+    /// The most blocks in a cluster: `cluster_max_blocks`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_cluster_blocks: Option<u32>,
+    /// Whether the grid counts clusters and not blocks: `blocksareclusters`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub blocks_are_clusters: bool,
+    /// The dynamic shared memory that the `gpu.launch` behind this kernel asks for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_dynamic_shared_bytes: Option<u32>,
+}
+
+/// What a kernel's machine code uses, for each thread unless it says otherwise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resources {
+    /// Registers; on AMD the vector ones, with the accumulation registers.
+    pub registers: u32,
+    /// AMD's scalar registers, for each subgroup.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scalar_registers: Option<u32>,
+    /// Bytes of registers that are spilled.
+    pub spill_bytes: u32,
+    /// Bytes of stack.
+    pub stack_bytes: u32,
+    /// Bytes of static shared memory, for each block.
+    pub shared_bytes: u32,
+}
+
+/// How the run time finds its way into a host object.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CpuEntry {
+    /// The triple of the host that the object is for.
+    pub host: String,
+    /// The object's one global symbol: its table of kernels, in the order of the image's list.
+    pub symbol: String,
+    /// The number of lanes in a subgroup.
+    pub subgroup_size: u32,
+    /// The places that can fail or wait. The object names them by index and holds no line
+    /// numbers, so it stays valid when its source moves.
+    pub sites: Vec<Site>,
+}
+
+/// A place in a host object that can fail or wait.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    /// What happens there.
+    #[serde(flatten)]
+    pub kind: SiteKind,
+    /// Where it is in the source, if the source says.
+    pub location: Option<Location>,
+}
+
+/// What happens at a [`Site`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum SiteKind {
+    /// A block's threads wait for each other.
+    Barrier,
+    /// A subgroup's lanes wait for each other.
+    Subgroup,
+    /// An assertion or a trap.
+    Assertion {
+        /// What the source says of the failure.
+        message: String,
+    },
+    /// A check of an index, which fails with the index and the size.
+    Index {
+        /// The dimension, from 0.
+        dimension: u32,
+    },
+    /// A check that a view stays in its buffer, which fails with the byte offset and the size.
+    View,
+}

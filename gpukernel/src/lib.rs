@@ -1,0 +1,1 @@
+//! Launches a crate's embedded GPU kernels on CUDA, HIP and the CPU.
