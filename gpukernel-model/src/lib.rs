@@ -10,6 +10,7 @@ mod chip;
 mod diagnostic;
 mod format;
 mod kernel;
+pub mod manifest;
 mod options;
 mod param;
 mod target;

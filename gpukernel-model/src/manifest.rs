@@ -1,0 +1,223 @@
+//! `gpukernel.json`: what an artifact set holds, and what it was made from.
+//!
+//! Sets are stored in published crates, so every later release must read what this one writes.
+//! New fields need a default; anything that an older reader must not ignore raises [`FORMAT`].
+
+mod coverage;
+mod origin;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Chip, CpuEntry, Format, Kernel, Options, PtxVersion};
+
+pub use coverage::{Absent, ChipFilter, Coverage, ModuleCoverage, Wanted};
+pub use origin::Origin;
+
+/// The manifest's name in its set.
+pub const FILE_NAME: &str = "gpukernel.json";
+
+/// The format that this release writes, and the newest that it reads.
+pub const FORMAT: u32 = 1;
+
+/// The description of an artifact set. It holds no absolute path and no time.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The version of this format.
+    pub format: u32,
+    /// The release of `cargo-gpukernel` that made the set.
+    pub compiler: String,
+    /// The package's name. Loose files have none.
+    pub package: Option<String>,
+    /// The modules, by name and then source. Two may share a name, if they share no chip.
+    pub modules: Vec<Module>,
+    /// The Rust bindings: one file for each module name.
+    pub bindings: Vec<Bindings>,
+    /// What the set was made from.
+    pub origin: Origin,
+    /// Which images each build needs.
+    pub coverage: Coverage,
+}
+
+/// A compiled module.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Module {
+    /// The name in the source.
+    pub name: String,
+    /// The source's path from the package, with forward slashes.
+    pub source: String,
+    /// The images, in the order of the targets. A filter can leave none.
+    pub images: Vec<Image>,
+    /// The stages that `--emit` kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stages: Vec<File>,
+}
+
+/// A module's code for one chip, in one format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    /// The chip.
+    pub chip: Chip,
+    /// The format.
+    pub format: Format,
+    /// The file's path in the set.
+    pub path: String,
+    /// The file's digest, in hexadecimal.
+    pub sha256: String,
+    /// The options that it was compiled with, defaults included.
+    pub options: Options,
+    /// The PTX version, for NVIDIA.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ptx_version: Option<PtxVersion>,
+    /// The host and the way into the object, for the cpu.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu: Option<CpuEntry>,
+    /// The kernels, in the order of the source.
+    pub kernels: Vec<Kernel>,
+}
+
+/// The Rust bindings of the modules that have one name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bindings {
+    /// The modules' name.
+    pub module: String,
+    /// The file's path in the set.
+    pub path: String,
+    /// The file's digest, in hexadecimal.
+    pub sha256: String,
+}
+
+/// A file and its digest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct File {
+    /// The path, with forward slashes.
+    pub path: String,
+    /// The digest, in hexadecimal.
+    pub sha256: String,
+}
+
+impl Manifest {
+    /// Reads a manifest. Every path of a file in the set is known to stay inside its folder.
+    pub fn from_json(json: &[u8]) -> Result<Self, ManifestError> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+            #[serde(default)]
+            compiler: String,
+        }
+
+        let Header { format, compiler } = serde_json::from_slice(json)
+            .map_err(|cause| ManifestError::Malformed { compiler: None, cause })?;
+        if format > FORMAT {
+            return Err(ManifestError::Newer { format, compiler });
+        }
+        let manifest: Self = serde_json::from_slice(json)
+            .map_err(|cause| ManifestError::Malformed { compiler: Some(compiler), cause })?;
+        if let Some((path, _)) = manifest.files().find(|(path, _)| !stays_inside(path)) {
+            return Err(ManifestError::Escapes { path: path.to_owned() });
+        }
+        Ok(manifest)
+    }
+
+    /// The text of `gpukernel.json`.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("every map in a manifest has text keys") + "\n"
+    }
+
+    /// The path and digest of each file in the set, but for the manifest itself.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+        let of_modules = self.modules.iter().flat_map(|module| {
+            let images = module.images.iter().map(|image| (&*image.path, &*image.sha256));
+            images.chain(module.stages.iter().map(|stage| (&*stage.path, &*stage.sha256)))
+        });
+        of_modules.chain(self.bindings.iter().map(|file| (&*file.path, &*file.sha256)))
+    }
+}
+
+/// Whether `path` names something below its folder on every operating system.
+fn stays_inside(path: &str) -> bool {
+    path.split('/').all(|part| {
+        !part.trim_end_matches(['.', ' ']).is_empty() && !part.contains(['\\', ':', '\0'])
+    })
+}
+
+/// Why a manifest cannot be used.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum ManifestError {
+    /// It is not a manifest, or names something that this release does not know.
+    Malformed {
+        /// The release that wrote it, if that much could be read.
+        compiler: Option<String>,
+        /// What is wrong.
+        cause: serde_json::Error,
+    },
+    /// A later release wrote it, in a format of its own.
+    Newer {
+        /// The format.
+        format: u32,
+        /// The release.
+        compiler: String,
+    },
+    /// It names a file outside the set.
+    Escapes {
+        /// The path as written.
+        path: String,
+    },
+}
+
+impl fmt::Display for ManifestError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ours = env!("CARGO_PKG_VERSION");
+        match self {
+            Self::Malformed { compiler: Some(theirs), cause } if theirs != ours => {
+                write!(f, "gpukernel {ours} cannot read what {theirs} wrote: {cause}")
+            }
+            Self::Malformed { cause, .. } => write!(f, "it is damaged: {cause}"),
+            Self::Newer { format, compiler } => write!(
+                f,
+                "cargo-gpukernel {compiler} wrote it in the newer format {format}, and gpukernel \
+                 {ours} reads formats up to {FORMAT}"
+            ),
+            Self::Escapes { path } => write!(f, "the path {path:?} leaves its folder"),
+        }
+    }
+}
+
+impl std::error::Error for ManifestError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_path(path: &str) -> String {
+        let bindings = Bindings { module: "m".into(), path: path.into(), sha256: String::new() };
+        Manifest { format: FORMAT, bindings: vec![bindings], ..Manifest::default() }.to_json()
+    }
+
+    #[track_caller]
+    fn check(json: &str, expected: &str) {
+        let error = Manifest::from_json(json.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+
+    #[test]
+    fn paths_stay_in_the_set() {
+        assert!(Manifest::from_json(with_path("blas/sm_80.ptx").as_bytes()).is_ok());
+        for path in ["../x", "a/../../x", "/etc/x", "C:/x", r"..\x", "a//b", "", "a/.. /b"] {
+            check(&with_path(path), "leaves its folder");
+        }
+    }
+
+    #[test]
+    fn a_newer_format_is_named_whatever_else_it_holds() {
+        check(r#"{"format": 2, "compiler": "9.0.0", "modules": 7}"#, "9.0.0 wrote it in the newer");
+    }
+
+    #[test]
+    fn damage_is_told_from_a_later_release() {
+        check(r#"{"format": 1"#, "it is damaged");
+        check(r#"{"format": 1, "compiler": "9.0.0"}"#, "cannot read what 9.0.0 wrote");
+    }
+}

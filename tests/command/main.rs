@@ -1,0 +1,1 @@
+//! Tests of the command and the build script, as their users meet them.
