@@ -9,10 +9,12 @@
 mod chip;
 mod diagnostic;
 mod format;
+pub mod ident;
 mod kernel;
 pub mod manifest;
 mod options;
 mod param;
+pub mod selection;
 mod target;
 
 pub use chip::{AmdChip, Backend, Chip, ChipError, NvidiaChip, PtxVersion, Specialization};
