@@ -1,5 +1,6 @@
 //! What the test binaries share: the real `cargo-gpukernel`, and scratch folders to run it in.
 
+pub mod cpu;
 mod programs;
 mod project;
 mod run;

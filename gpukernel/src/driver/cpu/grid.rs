@@ -1,0 +1,95 @@
+//! Spreads a grid's blocks over the host's threads.
+//!
+//! Output and errors are those of running the blocks in order, however the threads interleave.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use super::block::{Job, Runner};
+use super::fault::Failure;
+use super::printf;
+use super::stacks::Stacks;
+use crate::{Error, Result};
+
+/// How many runs of blocks each host thread gets, on average: enough to even out their load.
+const RUNS_PER_THREAD: u64 = 16;
+
+/// The blocks that are left.
+struct Work {
+    next: AtomicU64,
+    /// The end of the grid, or the lowest block that has failed.
+    end: AtomicU64,
+    run_length: u64,
+    results: Mutex<Vec<RunResult>>,
+}
+
+/// A run of blocks that printed or failed.
+struct RunResult {
+    start: u64,
+    output: Vec<u8>,
+    failure: Option<Failure>,
+}
+
+/// Runs every block, and gives the failure of the first that has one.
+///
+/// # Safety
+///
+/// The kernel does nothing undefined with the job's arguments.
+pub(super) unsafe fn run(job: &Job) -> Result<Option<Failure>> {
+    let blocks: u64 = job.geometry.grid.into_iter().map(u64::from).product();
+    let threads = blocks.min(rayon_core::current_num_threads() as u64);
+    let work = Work {
+        next: AtomicU64::new(0),
+        end: AtomicU64::new(blocks),
+        run_length: blocks.div_ceil(threads * RUNS_PER_THREAD),
+        results: Mutex::default(),
+    };
+    let (fibers, private_bytes) = (job.fibers(), job.kernel.stack_bytes);
+    let stacks = Stacks::take(fibers, private_bytes).map_err(|error| Error::Memory {
+        reason: format!("cannot allocate the stacks of {fibers} threads: {error}"),
+    })?;
+    rayon_core::in_place_scope(|scope| {
+        for _ in 1..threads {
+            scope.spawn(|_| {
+                if let Some(stacks) = Stacks::take_if_plenty(fibers, private_bytes) {
+                    // SAFETY: the caller vouches for the kernel.
+                    unsafe { work.share(Runner::new(job, stacks)) };
+                }
+            });
+        }
+        // SAFETY: as above.
+        unsafe { work.share(Runner::new(job, stacks)) };
+    });
+
+    let mut results = work.results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    results.sort_by_key(|result| result.start);
+    Ok(results.into_iter().find_map(|result| {
+        printf::emit(&result.output);
+        result.failure
+    }))
+}
+
+impl Work {
+    /// Runs blocks until none is left.
+    ///
+    /// # Safety
+    ///
+    /// As for [`run`].
+    unsafe fn share(&self, mut runner: Runner) {
+        let is_wanted = |block: &u64| *block < self.end.load(Relaxed);
+        let starts = std::iter::repeat_with(|| self.next.fetch_add(self.run_length, Relaxed));
+        for start in starts.take_while(is_wanted) {
+            let mut blocks = (start..start + self.run_length).take_while(is_wanted);
+            // SAFETY: the caller vouches for the kernel.
+            let failure = blocks.find_map(|block| unsafe { runner.run(block) }.err());
+            if let Some(failure) = &failure {
+                self.end.fetch_min(failure.block, Relaxed);
+            }
+            let output = runner.take_output();
+            if failure.is_some() || !output.is_empty() {
+                let mut results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
+                results.push(RunResult { start, output, failure });
+            }
+        }
+    }
+}

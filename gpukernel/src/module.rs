@@ -1,0 +1,188 @@
+//! Modules and their images, as they are embedded in a program.
+
+use std::fmt;
+
+use gpukernel_model::selection::{self, Candidate};
+use gpukernel_model::{CpuEntry, Format, Kernel, PtxVersion};
+
+use crate::{Device, Error, LoadedModule, Result};
+
+/// A module of kernels, with an image for each chip and format that it was built for.
+#[derive(Debug)]
+pub struct Module {
+    name: &'static str,
+    images: &'static [Image],
+}
+
+/// A module's code for one chip, in one format.
+pub struct Image {
+    source: &'static str,
+    chip: &'static str,
+    format: Format,
+    bytes: &'static [u8],
+    /// A list of [`Kernel`] as JSON, which costs rustc nothing and is read only if it is needed.
+    kernels: &'static str,
+    ptx_version: Option<PtxVersion>,
+    abi: Option<u32>,
+    /// A [`CpuEntry`] as JSON, and the table that it names.
+    cpu: Option<(&'static str, &'static ModuleTable)>,
+}
+
+/// Bytes with more alignment than any driver asks of an image.
+#[repr(C, align(64))]
+pub struct Aligned<T: ?Sized>(pub T);
+
+/// The start of a cpu object's one symbol, which is the same in every version of its interface.
+#[repr(C)]
+pub struct ModuleTable {
+    pub(crate) version: u32,
+    pub(crate) kernel_count: u32,
+    pub(crate) kernels: *const (),
+}
+
+// SAFETY: the table, and all that it points at, is constant.
+unsafe impl Sync for ModuleTable {}
+
+impl Module {
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, images: &'static [Image]) -> Self {
+        Self { name, images }
+    }
+
+    /// The name in the source.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Every embedded image.
+    pub fn images(&self) -> &'static [Image] {
+        self.images
+    }
+
+    /// The best image for a device of this chip, for use with another driver binding. The chip is
+    /// written as `sm_86` or `gfx90a:sramecc+:xnack-`, and its driver is taken to be up to date.
+    pub fn image_for(&self, chip: &str) -> Result<&'static Image> {
+        let device = selection::Device::named(chip).ok_or_else(|| Error::BadName {
+            name: chip.to_owned(),
+            expected: "a device's chip, such as `sm_86` or `gfx942`",
+        })?;
+        Ok(self.select(&device, &chip)?[0])
+    }
+
+    /// Loads the best image for `device`, to launch its kernels by name.
+    pub fn load(&'static self, device: &Device) -> Result<LoadedModule> {
+        LoadedModule::new(self, device)
+    }
+
+    /// The images that run on `device`, best first: at least one.
+    pub(crate) fn select(
+        &self,
+        device: &selection::Device,
+        label: &dyn fmt::Display,
+    ) -> Result<Vec<&'static Image>> {
+        let candidates = self.images.iter().map(Image::candidate).collect::<Result<Vec<_>>>()?;
+        let ranked = device.select(&candidates).map_err(|misfits| Error::NoImage {
+            module: self.name,
+            device: label.to_string(),
+            misfits: (self.images.iter().zip(misfits))
+                .map(|(image, misfit)| format!("{image} {misfit}"))
+                .collect(),
+            target: device.suggested_chip().map(String::from),
+        })?;
+        Ok(ranked.into_iter().map(|index| &self.images[index]).collect())
+    }
+}
+
+impl Image {
+    #[doc(hidden)]
+    pub const fn new(
+        source: &'static str,
+        chip: &'static str,
+        format: Format,
+        bytes: &'static [u8],
+        kernels: &'static str,
+    ) -> Self {
+        Self { source, chip, format, bytes, kernels, ptx_version: None, abi: None, cpu: None }
+    }
+
+    #[doc(hidden)]
+    pub const fn with_ptx_version(self, version: u16) -> Self {
+        Self { ptx_version: Some(PtxVersion(version)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn with_abi(self, abi: u32) -> Self {
+        Self { abi: Some(abi), ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn with_table(self, entry: &'static str, table: &'static ModuleTable) -> Self {
+        Self { cpu: Some((entry, table)), ..self }
+    }
+
+    /// The chip that it was compiled for: `sm_90a`, `gfx942:xnack+`, `cpu`.
+    pub fn chip(&self) -> &'static str {
+        self.chip
+    }
+
+    /// What the bytes are.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The bytes to hand to a driver, aligned to 64. PTX ends in a NUL. A cpu image has none,
+    /// since it is linked into the program.
+    pub fn bytes(&self) -> &'static [u8] {
+        self.bytes
+    }
+
+    /// The text of a PTX image, without the NUL.
+    pub fn ptx(&self) -> Option<&'static str> {
+        let text = self.bytes.strip_suffix(b"\0").filter(|_| self.format == Format::Ptx)?;
+        std::str::from_utf8(text).ok()
+    }
+
+    /// The names of its kernels in the source.
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        Ok(self.kernels()?.into_iter().map(|kernel| kernel.name).collect())
+    }
+
+    /// The symbol to ask a driver for, to get the kernel that the source calls `name`.
+    pub fn symbol(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.kernels()?.into_iter().find(|kernel| kernel.name == name).map(|k| k.symbol))
+    }
+
+    pub(crate) fn source(&self) -> &'static str {
+        self.source
+    }
+
+    pub(crate) fn kernels(&self) -> Result<Vec<Kernel>> {
+        serde_json::from_str(self.kernels).map_err(|error| self.incompatible(error))
+    }
+
+    pub(crate) fn cpu(&self) -> Result<(CpuEntry, &'static ModuleTable)> {
+        let (entry, table) = self.cpu.ok_or_else(|| self.incompatible("it has no table"))?;
+        Ok((serde_json::from_str(entry).map_err(|error| self.incompatible(error))?, table))
+    }
+
+    pub(crate) fn incompatible(&self, reason: impl fmt::Display) -> Error {
+        Error::Incompatible { source: self.source, reason: reason.to_string() }
+    }
+
+    fn candidate(&self) -> Result<Candidate> {
+        let chip = self.chip.parse().map_err(|error| self.incompatible(error))?;
+        Ok(Candidate { chip, format: self.format, ptx_version: self.ptx_version, abi: self.abi })
+    }
+}
+
+impl fmt::Display for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{} {}", self.chip, self.format))
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Image({self}, {} bytes)", self.bytes.len())
+    }
+}
