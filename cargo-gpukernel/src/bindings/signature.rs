@@ -1,0 +1,132 @@
+//! One Rust signature for a kernel, from what each image says of it.
+
+use std::collections::BTreeMap;
+
+use gpukernel_model::manifest::Module;
+use gpukernel_model::{Access, Chip, Diagnostic, Element, Kernel, Param, ParamType, Scalar};
+
+use super::docs::{code, list};
+
+pub(super) struct Signature<'a> {
+    pub(super) name: &'a str,
+    /// The kernel as each chip that has it does.
+    pub(super) versions: Vec<(Chip, &'a Kernel)>,
+    /// Whether some chips of the module lack it.
+    pub(super) is_partial: bool,
+    /// `None` if no one list of Rust types suits every version.
+    pub(super) params: Option<Vec<Parameter<'a>>>,
+}
+
+pub(super) struct Parameter<'a> {
+    pub(super) name: Option<&'a str>,
+    pub(super) passing: Passing<'a>,
+}
+
+/// What Rust's types can say of a parameter. The rest is checked at the launch.
+#[derive(PartialEq)]
+pub(super) enum Passing<'a> {
+    Value(&'a Element),
+    /// `rank` is set where the caller must give a shape.
+    Memory {
+        element: Option<&'a Element>,
+        writable: bool,
+        rank: Option<usize>,
+    },
+    Bytes,
+}
+
+/// The kernels of `modules`, in the order that they first appear.
+pub(super) fn of<'a>(modules: &[&'a Module]) -> Vec<Signature<'a>> {
+    let mut images: Vec<_> = modules.iter().flat_map(|module| &module.images).collect();
+    images.dedup_by_key(|image| image.chip);
+    let (mut kernels, mut places) = (Vec::<Vec<_>>::new(), BTreeMap::new());
+    for image in &images {
+        for kernel in &image.kernels {
+            let place = *places.entry(&kernel.name).or_insert(kernels.len());
+            kernels.resize_with(kernels.len().max(place + 1), Vec::new);
+            kernels[place].push((image.chip, kernel));
+        }
+    }
+    let signature = |versions: Vec<(Chip, &'a Kernel)>| Signature {
+        name: &versions[0].1.name,
+        is_partial: versions.len() < images.len(),
+        params: versions.iter().map(|(_, kernel)| Some(parameters(kernel))).reduce(merge).flatten(),
+        versions,
+    };
+    kernels.into_iter().map(signature).collect()
+}
+
+fn parameters(kernel: &Kernel) -> Vec<Parameter<'_>> {
+    let parameter = |param| Parameter { passing: passing(param), name: param.name.as_deref() };
+    kernel.params.iter().map(parameter).collect()
+}
+
+fn passing(param: &Param) -> Passing<'_> {
+    match &param.ty {
+        // An index is a `usize` of either width.
+        ParamType::Value(Element::Scalar(Scalar::Index32)) => {
+            Passing::Value(&Element::Scalar(Scalar::Index64))
+        }
+        ParamType::Value(element) => Passing::Value(element),
+        ParamType::Pointer { element, pointee } => Passing::Memory {
+            element: element.as_ref(),
+            writable: pointee.access != Access::Read,
+            rank: None,
+        },
+        ParamType::Memref(memref) => Passing::Memory {
+            element: Some(&memref.element),
+            writable: memref.pointee.access != Access::Read,
+            rank: Some(memref.shape.len()).filter(|&rank| rank > 1 && memref.shape.contains(&None)),
+        },
+        ParamType::Unmapped(_) => Passing::Bytes,
+    }
+}
+
+type Parameters<'a> = Option<Vec<Parameter<'a>>>;
+
+/// The parameters that suit both: a buffer is writable, or shaped, if either needs that.
+fn merge<'a>(one: Parameters<'a>, other: Parameters<'a>) -> Parameters<'a> {
+    let (one, other) = one.zip(other).filter(|(one, other)| one.len() == other.len())?;
+    let merge_pair = |(one, other): (Parameter<'a>, Parameter<'a>)| {
+        let passing = match (one.passing, other.passing) {
+            (
+                Passing::Memory { element, writable, rank },
+                Passing::Memory { element: theirs, writable: written, rank: shaped },
+            ) if element == theirs && rank.zip(shaped).is_none_or(|(one, other)| one == other) => {
+                Passing::Memory { element, writable: writable || written, rank: rank.or(shaped) }
+            }
+            (one, other) if one == other => one,
+            _ => return None,
+        };
+        Some(Parameter { name: one.name.or(other.name), passing })
+    };
+    one.into_iter().zip(other).map(merge_pair).collect()
+}
+
+impl Signature<'_> {
+    /// Says where the method is less typed than the others.
+    pub(super) fn warnings(&self) -> Vec<Diagnostic> {
+        let name = code(self.name);
+        if self.params.is_none() {
+            let chips = list(self.versions.iter().map(|(chip, _)| chip.to_string()));
+            return vec![
+                Diagnostic::warning(format!(
+                    "the parameters of kernel {name} differ between {chips}"
+                ))
+                .note("its method is a raw launch, whose arguments are checked at run time")
+                .help("give it the same parameter types on every chip"),
+            ];
+        }
+        let unmapped = |param: &Param| match &param.ty {
+            ParamType::Unmapped(spelling) => Some(
+                Diagnostic::warning(format!(
+                    "kernel {name} takes a {}, which has no Rust type",
+                    code(spelling)
+                ))
+                .note("its method is a raw launch, which takes that argument as bytes"),
+            ),
+            _ => None,
+        };
+        self.versions[0].1.params.iter().filter_map(unmapped).collect()
+    }
+}
