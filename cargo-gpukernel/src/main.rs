@@ -1,2 +1,5 @@
-//! x
-fn main() {}
+//! `cargo gpukernel`.
+
+fn main() -> std::process::ExitCode {
+    cargo_gpukernel::main()
+}

@@ -1,0 +1,317 @@
+//! The command line. Flags that Cargo has too mean what they mean there.
+
+use std::env;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use gpukernel_build::shared::protocol;
+use gpukernel_compiler::Stage;
+use gpukernel_model::manifest::ChipFilter;
+use gpukernel_model::{Chip, ChipError};
+
+use crate::sdk::Sdk;
+use crate::session::Partition;
+use crate::{pool, suggest};
+
+/// Compiles a crate's GPU kernels for NVIDIA, AMD and the CPU
+#[derive(Debug, Parser)]
+#[command(name = "cargo-gpukernel", bin_name = "cargo gpukernel", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+/// Reads the arguments, whether Cargo passed them on or the binary was run by its own name.
+pub(crate) fn parse() -> Cli {
+    let mut args: Vec<_> = env::args_os().collect();
+    if args.get(1).is_some_and(|first| first == "gpukernel") {
+        args.remove(1);
+    }
+    Cli::parse_from(args)
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Add settings, dependencies, build.rs and a sample kernel to a package
+    Init(Init),
+    /// Compile the kernels of the selected packages
+    Build(Build),
+    /// Compile loose files
+    Compile(Compile),
+    /// Write or check the package's gpukernel-prebuilt folder
+    Prebuild(Prebuild),
+    /// Show registers, spills, shared memory, occupancy and size for each kernel and chip
+    Report(Report),
+    /// Show what was found and where, and how to get what is missing
+    Doctor,
+    /// Manage the vendor files that some builds need
+    #[command(subcommand)]
+    Sdk(SdkCommand),
+    /// Manage the local cache
+    #[command(subcommand)]
+    Cache(CacheCommand),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(name = protocol::SUBCOMMAND, hide = true)]
+    BuildScript,
+    #[command(name = pool::WORKER_SUBCOMMAND, hide = true)]
+    Worker,
+}
+
+impl Command {
+    /// Whether its standard output is for a program, and has no place for messages.
+    pub(crate) fn is_internal(&self) -> bool {
+        matches!(self, Self::BuildScript | Self::Worker | Self::Completions { .. })
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Init {
+    /// The package to add to
+    #[arg(short, long, value_name = "NAME")]
+    pub(crate) package: Option<String>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub(crate) manifest_path: Option<PathBuf>,
+    /// Take the gpukernel crates from this Git repository
+    #[arg(long, value_name = "URL", conflicts_with = "path")]
+    pub(crate) git: Option<String>,
+    /// Take the gpukernel crates from this checkout
+    #[arg(long, value_name = "DIR")]
+    pub(crate) path: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Build {
+    /// Write each package's artifact set to DIR/PACKAGE [default: target/gpukernel]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out_dir: Option<PathBuf>,
+    /// Only fill the cache, with the Kth of N shares of the jobs
+    #[arg(long, value_name = "K/N", conflicts_with_all = ["out_dir", "no_cache"])]
+    pub(crate) partition: Option<Partition>,
+    /// Keep these stages beside the images
+    #[arg(long, value_name = "STAGES", value_delimiter = ',')]
+    pub(crate) emit: Vec<Emit>,
+    #[command(flatten)]
+    pub(crate) packages: Packages,
+    #[command(flatten)]
+    pub(crate) features: Features,
+    #[command(flatten)]
+    pub(crate) targets: Targets,
+    #[command(flatten)]
+    pub(crate) jobs: Jobs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Compile {
+    /// The sources
+    #[arg(value_name = "FILE", required = true)]
+    pub(crate) files: Vec<PathBuf>,
+    /// Write the artifact set to DIR
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out_dir: PathBuf,
+    /// Give a setting, as a line of [package.metadata.gpukernel] would
+    #[arg(long, value_name = "KEY=TOML_VALUE")]
+    pub(crate) set: Vec<String>,
+    /// Keep these stages beside the images
+    #[arg(long, value_name = "STAGES", value_delimiter = ',')]
+    pub(crate) emit: Vec<Emit>,
+    #[command(flatten)]
+    pub(crate) targets: Targets,
+    #[command(flatten)]
+    pub(crate) jobs: Jobs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Prebuild {
+    /// Write nothing, and fail if the folder is out of date
+    #[arg(long)]
+    pub(crate) check: bool,
+    #[command(flatten)]
+    pub(crate) packages: Packages,
+    #[command(flatten)]
+    pub(crate) jobs: Jobs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Report {
+    /// How to print it
+    #[arg(long, value_name = "FMT", default_value = "table")]
+    pub(crate) format: ReportFormat,
+    /// Show what changed against the artifact sets in DIR
+    #[arg(long, value_name = "DIR")]
+    pub(crate) baseline: Option<PathBuf>,
+    /// Report on the artifact sets in DIR, and compile nothing
+    #[arg(long, value_name = "DIR")]
+    pub(crate) artifacts: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) packages: Packages,
+    #[command(flatten)]
+    pub(crate) features: Features,
+    #[command(flatten)]
+    pub(crate) targets: Targets,
+    #[command(flatten)]
+    pub(crate) jobs: Jobs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum ReportFormat {
+    Table,
+    Markdown,
+    Json,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum SdkCommand {
+    /// Fetch pinned vendor files from conda-forge
+    Install {
+        /// The vendors [default: both]
+        sdks: Vec<Sdk>,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum CacheCommand {
+    /// Show where the cache is, and how full
+    Info,
+    /// Remove every entry
+    Clean,
+}
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Package Selection")]
+pub(crate) struct Packages {
+    /// Select this package; a glob selects several
+    #[arg(short, long, value_name = "NAME")]
+    pub(crate) package: Vec<String>,
+    /// Select every package in the workspace that has kernels
+    #[arg(long)]
+    pub(crate) workspace: bool,
+    /// Leave this package out
+    #[arg(long, value_name = "NAME", requires = "workspace")]
+    pub(crate) exclude: Vec<String>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub(crate) manifest_path: Option<PathBuf>,
+}
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Feature Selection")]
+pub(crate) struct Features {
+    /// Turn on these features, separated by spaces or commas
+    #[arg(short = 'F', long)]
+    pub(crate) features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long)]
+    pub(crate) all_features: bool,
+    /// Do not turn on the `default` feature
+    #[arg(long)]
+    pub(crate) no_default_features: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Target Selection")]
+pub(crate) struct Targets {
+    /// Compile for these chips in place of the package's `targets`
+    #[arg(long, env = "GPUKERNEL_CHIPS", value_parser = chips)]
+    pub(crate) chips: Vec<List<Chip>>,
+    /// Keep only these back ends and chips, in every module
+    #[arg(long, env = "GPUKERNEL_ONLY", value_name = "FILTERS", value_parser = filters)]
+    pub(crate) only: Vec<List<ChipFilter>>,
+    /// The host that cpu objects are for
+    #[arg(long, env = "CARGO_BUILD_TARGET", value_name = "TRIPLE")]
+    #[arg(default_value = env!("HOST_TRIPLE"))]
+    pub(crate) target: Vec<String>,
+}
+
+/// One argument that holds several values. Unlike clap's own lists, it may be empty.
+type List<T> = Vec<T>;
+
+fn chips(text: &str) -> Result<List<Chip>, String> {
+    list(text, suggest::for_chip)
+}
+
+fn filters(text: &str) -> Result<List<ChipFilter>, String> {
+    list(text, suggest::for_filter)
+}
+
+fn list<T: FromStr<Err = ChipError>>(
+    text: &str,
+    help: fn(&ChipError) -> String,
+) -> Result<List<T>, String> {
+    let entries = text.split(',').map(str::trim).filter(|entry| !entry.is_empty());
+    let bad = |error| format!("{error}: {}", help(&error));
+    entries.map(|entry| entry.parse().map_err(bad)).collect()
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum Emit {
+    Mlir,
+    LlvmIr,
+    Asm,
+}
+
+impl From<Emit> for Stage {
+    fn from(emit: Emit) -> Self {
+        match emit {
+            Emit::Mlir => Self::Mlir,
+            Emit::LlvmIr => Self::LlvmIr,
+            Emit::Asm => Self::Asm,
+        }
+    }
+}
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Compilation Options")]
+pub(crate) struct Jobs {
+    /// The most jobs at a time; a negative number counts back from the number of CPUs
+    #[arg(short, long, env = "CARGO_BUILD_JOBS", value_name = "N")]
+    #[arg(allow_negative_numbers = true, value_parser = job_count)]
+    pub(crate) jobs: Option<NonZero<usize>>,
+    /// Finish the other jobs after one fails
+    #[arg(long)]
+    pub(crate) keep_going: bool,
+    /// Neither read nor write any cache
+    #[arg(long)]
+    pub(crate) no_cache: bool,
+}
+
+fn job_count(text: &str) -> Result<NonZero<usize>, String> {
+    if text == "default" {
+        return Ok(pool::cpus());
+    }
+    let count = text.parse::<isize>().map_err(|cause| cause.to_string())?;
+    let count = match usize::try_from(count) {
+        Ok(count) => count,
+        Err(_) => pool::cpus().get().saturating_add_signed(count).max(1),
+    };
+    NonZero::new(count).ok_or_else(|| "at least one job must run".to_owned())
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct Output {
+    /// Print only warnings and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub(crate) quiet: bool,
+    /// Say of each job whether it was compiled, and why
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub(crate) verbose: u8,
+    /// When to use colour
+    #[arg(long, global = true, env = "CARGO_TERM_COLOR", value_name = "WHEN")]
+    #[arg(default_value = "auto")]
+    pub(crate) color: ColorChoice,
+    /// How to print diagnostics and results
+    #[arg(long, global = true, value_name = "FMT", default_value = "human")]
+    pub(crate) message_format: MessageFormat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum MessageFormat {
+    Human,
+    Json,
+}

@@ -1,0 +1,158 @@
+//! `cargo gpukernel init`. It only adds: nothing that the user wrote is replaced.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use gpukernel_build::shared::package::Package;
+use gpukernel_build::shared::{Fallible, cannot, paths, scan, set};
+use gpukernel_model::Diagnostic;
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+
+use crate::cli::{Init, Packages};
+use crate::failure::Result;
+use crate::shell::Shell;
+use crate::workspace::Workspace;
+use crate::{environment, unit};
+
+const TARGETS: [&str; 3] = ["sm_80", "gfx942", "cpu"];
+const BUILD_SCRIPT: &str = "fn main() {\n    gpukernel_build::build();\n}\n";
+const KERNEL: &str = include_str!("init/blas.mlir");
+const PROGRAM: &str = include_str!("init/main.rs.in");
+
+/// The placeholder that `cargo new` writes into `src/main.rs`, which gives way to the sample.
+const HELLO_WORLD: &str = "fn main() {\n    println!(\"Hello, world!\");\n}\n";
+
+pub(super) fn run(args: &Init, shell: &Shell) -> Result<()> {
+    let workspace = Workspace::find(args.manifest_path.as_deref())?;
+    let selection =
+        Packages { package: args.package.iter().cloned().collect(), ..Packages::default() };
+    let [member] = *workspace.members(&selection)? else {
+        let error = Diagnostic::error("`init` adds to one package, and there are several");
+        return Err(error.help("choose one with `-p`").into());
+    };
+    let package = member.package()?;
+    edit_manifest(member.0.manifest_path.as_ref(), &package, args, shell)?;
+
+    let script = member.0.targets.iter().find(|target| target.is_custom_build());
+    let script =
+        script.map_or_else(|| package.root.join("build.rs"), |it| it.src_path.clone().into());
+    if !create(&script, BUILD_SCRIPT, shell)?
+        && !fs::read_to_string(&script).is_ok_and(|text| text.contains("gpukernel_build"))
+    {
+        let warning =
+            Diagnostic::warning(format!("`{}` exists, and was left alone", shell.shorten(&script)));
+        shell.diagnostic(&warning.help("add `gpukernel_build::build();` to its `main`"));
+    }
+
+    let has_sources = package.settings.get("sources").is_some()
+        || !scan::scan(&package.root, &package.settings, &unit::extensions())?.sources.is_empty();
+    if !has_sources {
+        create(&package.root.join(scan::DEFAULT_SOURCES).join("blas.mlir"), KERNEL, shell)?;
+        let main = package.root.join("src/main.rs");
+        if fs::read_to_string(&main).is_ok_and(|text| text == HELLO_WORLD) {
+            replace(&main, PROGRAM).map_err(cannot("write", &main))?;
+            shell.status("Filled", format_args!("{}: try `cargo run`", shell.shorten(&main)));
+        } else if create(&package.root.join("examples/saxpy.rs"), PROGRAM, shell)? {
+            shell.status("Next", "try `cargo run --example saxpy`");
+        }
+    }
+    Ok(())
+}
+
+/// Writes a file unless something is there, and says whether it did.
+fn create(path: &Path, text: &str, shell: &Shell) -> Fallible<bool> {
+    let is_free = path.symlink_metadata().is_err();
+    if is_free {
+        set::write_file(path, text.as_bytes())?;
+        shell.status("Created", shell.shorten(path));
+    }
+    Ok(is_free)
+}
+
+fn edit_manifest(path: &Path, package: &Package, args: &Init, shell: &Shell) -> Fallible<()> {
+    let before = fs::read_to_string(path).map_err(cannot("read", path))?;
+    let odd = |what: &str| Diagnostic::error(format!("cannot add to `{}`: {what}", path.display()));
+    let mut manifest: DocumentMut = before.parse().map_err(|cause| odd(&format!("{cause}")))?;
+    let mut added = Vec::new();
+    for (table, name) in [("dependencies", "gpukernel"), ("build-dependencies", "gpukernel-build")]
+    {
+        let table = table_at(&mut manifest, &[table])
+            .ok_or_else(|| odd("its dependencies are no table"))?;
+        if !table.contains_key(name) {
+            table.insert(name, Item::Value(dependency(name, &package.root, args)?));
+            added.push(name);
+        }
+    }
+    if package.settings.is_null() && package.workspace_settings.get("targets").is_none() {
+        let table = table_at(&mut manifest, &["package", "metadata", "gpukernel"]);
+        let table = table.ok_or_else(|| odd("`package.metadata` is no table"))?;
+        table.insert("targets", toml_edit::value(Array::from_iter(TARGETS)));
+        added.push("[package.metadata.gpukernel]");
+    }
+    if added.is_empty() {
+        return Ok(());
+    }
+
+    // The editor keeps comments and layout, but neither line ends nor a byte-order mark.
+    let mut after = manifest.to_string();
+    if before.contains("\r\n") {
+        after = after.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    if before.starts_with('\u{feff}') && !after.starts_with('\u{feff}') {
+        after.insert(0, '\u{feff}');
+    }
+    replace(path, &after).map_err(cannot("write", path))?;
+    shell.status("Added", format_args!("{} to {}", added.join(", "), shell.shorten(path)));
+    Ok(())
+}
+
+/// Replaces a file in one step, so that a full disk cannot cost the user their manifest.
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = path.canonicalize()?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().set_permissions(path.metadata()?.permissions())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// The table at `keys`, made if it is not there.
+fn table_at<'a>(manifest: &'a mut DocumentMut, keys: &[&str]) -> Option<&'a mut dyn TableLike> {
+    let item = keys.iter().try_fold(manifest.as_item_mut(), |item, key| {
+        let mut new = Table::new();
+        new.set_implicit(true);
+        let new = if item.is_inline_table() {
+            toml_edit::value(InlineTable::new())
+        } else {
+            Item::Table(new)
+        };
+        Some(item.as_table_like_mut()?.entry(key).or_insert(new))
+    });
+    item?.as_table_like_mut()
+}
+
+fn dependency(name: &str, root: &Path, args: &Init) -> Fallible<Value> {
+    let version = env!("CARGO_PKG_VERSION");
+    let source = match (&args.git, &args.path) {
+        (Some(url), _) => ("git", url.clone()),
+        (None, Some(checkout)) => {
+            let folder = environment::current_dir()?.join(checkout).join(name);
+            if !folder.join("Cargo.toml").is_file() {
+                let error =
+                    Diagnostic::error(format!("there is no crate at `{}`", folder.display()));
+                return Err(error
+                    .help("`--path` names the root of a checkout of gpukernel")
+                    .into());
+            }
+            let as_given = folder.to_string_lossy().into_owned();
+            (
+                "path",
+                if checkout.is_absolute() { as_given } else { paths::name_from(root, &folder) },
+            )
+        }
+        (None, None) => return Ok(version.into()),
+    };
+    // `cargo package` refuses a dependency that has no version.
+    Ok(InlineTable::from_iter([("version", version.to_owned()), source]).into())
+}

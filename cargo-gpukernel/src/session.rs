@@ -1,0 +1,170 @@
+//! The way through a build: scan, plan, compile what no cache has, and assemble an artifact set.
+
+mod assemble;
+mod budgets;
+mod jobs;
+mod measure;
+mod partition;
+mod scan;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use gpukernel_build::shared::set::ArtifactSet;
+use gpukernel_compiler::{Stage, Tool, Toolkit};
+use gpukernel_model::Diagnostic;
+use gpukernel_model::manifest::Wanted;
+
+pub(crate) use self::measure::Ptx;
+pub(crate) use self::partition::Partition;
+use crate::cache::{Cache, Digests};
+use crate::cli::Jobs;
+use crate::failure::Result;
+use crate::limits::Limits;
+use crate::out_dir::{self, Owner};
+use crate::plan::Planner;
+use crate::pool::{self, Batch, Pool};
+use crate::shell::{Message, Shell, Tally};
+use crate::toolkit;
+use crate::unit::Unit;
+
+/// What to make of a unit.
+#[derive(Default)]
+pub(crate) struct Goal {
+    pub(crate) wanted: Wanted,
+    pub(crate) emit: BTreeSet<Stage>,
+}
+
+/// What the builds of one command share.
+pub(crate) struct Session<'a> {
+    pub(crate) shell: &'a mut Shell,
+    /// The files that the results so far depend on, or that a failure was for want of.
+    pub(crate) inputs: BTreeSet<PathBuf>,
+    pub(crate) keep_going: bool,
+    pool: Pool,
+    files: Files,
+}
+
+/// What a session knows of files: the caches, the vendor's tools, and digests.
+struct Files {
+    cache: Cache,
+    toolkit: Toolkit,
+    digests: Digests,
+}
+
+impl Files {
+    fn digest(&self, path: &Path) -> std::io::Result<String> {
+        self.digests.of(path, &self.cache)
+    }
+
+    fn tool(&self, tool: Tool) -> Option<&Path> {
+        self.toolkit.0.get(&tool)?.as_deref().ok()
+    }
+}
+
+impl Session<'_> {
+    /// Runs `body` with a session, and winds that up however it ends.
+    pub(crate) fn with(
+        shell: &mut Shell,
+        jobs: &Jobs,
+        jobserver: Option<jobserver::Client>,
+        body: impl FnOnce(&mut Session<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let started = Instant::now();
+        let pool = Pool::new(jobs.jobs.unwrap_or_else(pool::cpus), jobserver)?;
+        let cache = if jobs.no_cache { Cache::default() } else { Cache::open()? };
+        let files = Files { cache, toolkit: toolkit::find(), digests: Digests::default() };
+        let mut session =
+            Session { shell, inputs: BTreeSet::new(), keep_going: jobs.keep_going, pool, files };
+        let outcome = body(&mut session);
+
+        let Session { shell, pool, files, .. } = session;
+        drop(pool);
+        shell.check(&files.cache.close())?;
+        let Tally { compiled, cached } = shell.tally();
+        if outcome.is_ok() {
+            let seconds = started.elapsed().as_secs_f64();
+            shell.status(
+                "Finished",
+                format_args!("{compiled} compiled, {cached} cached in {seconds:.2}s"),
+            );
+        }
+        outcome
+    }
+
+    /// Makes the artifact set of `unit`, and holds its kernels to their budgets.
+    pub(crate) fn build(&mut self, unit: &Unit, goal: &Goal) -> Result<ArtifactSet> {
+        let (set, over_budget) = self.build_unchecked(unit, goal)?;
+        self.shell.check(&over_budget)?;
+        Ok(set)
+    }
+
+    /// Makes the artifact set of `unit`, and gives the errors for its budgets beside it.
+    pub(crate) fn build_unchecked(
+        &mut self,
+        unit: &Unit,
+        goal: &Goal,
+    ) -> Result<(ArtifactSet, Vec<Diagnostic>)> {
+        let (scanned, plan) = self.plan(unit, goal)?;
+        let jobs = self.jobs(unit, goal, &scanned, &plan);
+        let built = jobs.and_then(|jobs| self.compile(unit, jobs, false));
+        let built = scanned.verdict().and(built)?;
+        let over_budget = self.check_budgets(unit, &built)?;
+        Ok((self.assemble(unit, &scanned, &plan, &built)?, over_budget))
+    }
+
+    /// Compiles one share of the jobs of `unit`, for the caches alone.
+    pub(crate) fn fill_cache(
+        &mut self,
+        unit: &Unit,
+        goal: &Goal,
+        partition: Partition,
+    ) -> Result<()> {
+        let (scanned, plan) = self.plan(unit, goal)?;
+        let mut jobs = self.jobs(unit, goal, &scanned, &plan)?;
+        jobs.retain(|job| partition.holds(&job.name));
+        self.compile(unit, jobs, true).and(scanned.verdict())
+    }
+
+    /// Writes `set` to `folder`.
+    pub(crate) fn install(&mut self, set: &ArtifactSet, folder: &Path, owner: Owner) -> Result<()> {
+        out_dir::install(set, folder, owner)?;
+        let package = set.manifest.package.as_deref();
+        self.shell.status("Wrote", self.shell.shorten(folder));
+        self.shell.message(&Message::ArtifactSet { package, path: folder.display().to_string() });
+        Ok(())
+    }
+
+    fn plan(&mut self, unit: &Unit, goal: &Goal) -> Result<(scan::Scanned, crate::plan::Plan)> {
+        let mut scanned = self.scan(unit)?;
+        let planner = Planner {
+            root: &unit.root,
+            settings: &unit.settings,
+            wanted: &goal.wanted,
+            how_to_name_targets: unit.how_to_name_targets(),
+            diagnostics: Vec::new(),
+        };
+        let (plan, mut diagnostics) = planner.plan(std::mem::take(&mut scanned.modules));
+        // With a source unread, a rule that matches nothing may be meant for one of its modules.
+        diagnostics.retain(|diagnostic| diagnostic.is_error() || scanned.verdict().is_ok());
+        self.shell.check(&diagnostics)?;
+        Ok((scanned, plan))
+    }
+
+    fn batch(&self, title: &'static str, limits: Limits) -> Batch {
+        Batch { title, seconds_each: limits.job_seconds, keep_going: self.keep_going }
+    }
+}
+
+/// Makes every file that `diagnostic` names an absolute path. `own` is the source that it is about.
+fn anchored(mut diagnostic: Diagnostic, own: &Path, root: &Path) -> Diagnostic {
+    for location in diagnostic.locations_mut() {
+        let path = location.file.as_ref().map_or_else(|| own.to_owned(), |file| root.join(file));
+        location.file = Some(path.to_string_lossy().into_owned());
+    }
+    let whole_file =
+        gpukernel_model::Location { file: Some(own.to_string_lossy().into()), line: 0, column: 0 };
+    diagnostic.location.get_or_insert(whole_file);
+    diagnostic
+}

@@ -1,0 +1,144 @@
+//! Lays results out as an artifact set, with its bindings and manifest.
+
+use std::collections::BTreeMap;
+
+use gpukernel_build::shared::set::ArtifactSet;
+use gpukernel_build::shared::{cannot, digest};
+use gpukernel_model::manifest::{self, Bindings, File, Image, Manifest, Module, Origin};
+
+use super::jobs::Built;
+use super::scan::Scanned;
+use super::{Session, anchored};
+use crate::bindings;
+use crate::cache::Needs;
+use crate::failure::Result;
+use crate::plan::Plan;
+use crate::unit::Unit;
+
+/// Names that Windows keeps for devices, but for those that end in a digit.
+const RESERVED: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
+
+/// The longest folder name that is kept whole.
+const LONGEST: usize = 64;
+
+impl Session<'_> {
+    pub(super) fn assemble(
+        &self,
+        unit: &Unit,
+        scanned: &Scanned,
+        plan: &Plan,
+        built: &[Built<'_>],
+    ) -> Result<ArtifactSet> {
+        let folders = folders(plan.coverage.modules.iter().map(|module| &*module.name));
+        let mut files = BTreeMap::new();
+        let mut add = |path: String, bytes: Vec<u8>| {
+            let file = File { path: path.clone(), sha256: digest::of_bytes(&bytes) };
+            files.insert(path, bytes);
+            file
+        };
+
+        let modules = plan.modules.iter().map(|module| &module.found);
+        let modules = modules.map(|found| Module {
+            name: found.info.name.clone(),
+            source: found.source.clone(),
+            ..Module::default()
+        });
+        let mut modules: Vec<_> = modules.collect();
+        let mut inputs = scanned.inputs.clone();
+        for (job, compiled) in built {
+            let module = &mut modules[job.module];
+            let host = job.host().map(|host| format!("-{}", portable(host))).unwrap_or_default();
+            let stem = format!("{}/{}{host}", folders[&*module.name], job.chip().file_stem());
+            for image in &compiled.images {
+                let File { path, sha256 } =
+                    add(format!("{stem}.{}", image.format.extension()), image.bytes.clone());
+                module.images.push(Image {
+                    chip: job.chip(),
+                    format: image.format,
+                    path,
+                    sha256,
+                    options: job.planned.target.options().clone(),
+                    ptx_version: compiled.ptx_version,
+                    cpu: compiled.cpu.clone(),
+                    kernels: compiled.kernels.clone(),
+                });
+            }
+            for stage in &compiled.stages {
+                module
+                    .stages
+                    .push(add(format!("{stem}.{}", stage.extension), stage.text.clone().into()));
+            }
+            for name in Needs::of(compiled).includes {
+                let path = unit.root.join(&name);
+                inputs.insert(name, self.files.digest(&path).map_err(cannot("read", &path))?);
+            }
+        }
+
+        let mut all_bindings = Vec::new();
+        let mut diagnostics = Vec::new();
+        for namesakes in modules.chunk_by(|a, b| a.name == b.name) {
+            let Module { name, source, .. } = &namesakes[0];
+            let (text, found) = bindings::generate(&namesakes.iter().collect::<Vec<_>>());
+            diagnostics.extend(
+                found.into_iter().map(|it| anchored(it, &unit.sources[source], &unit.root)),
+            );
+            let File { path, sha256 } =
+                add(format!("{}/bindings.rs", folders[&**name]), text.into());
+            all_bindings.push(Bindings { module: name.clone(), path, sha256 });
+        }
+        self.shell.check(&diagnostics)?;
+
+        let inputs = inputs.into_iter().map(|(path, sha256)| File { path, sha256 }).collect();
+        let manifest = Manifest {
+            format: manifest::FORMAT,
+            compiler: env!("CARGO_PKG_VERSION").to_owned(),
+            package: unit.package.clone(),
+            modules,
+            bindings: all_bindings,
+            origin: Origin { inputs, ..unit.origin.clone() },
+            coverage: plan.coverage.clone(),
+        };
+        Ok(ArtifactSet { manifest, files })
+    }
+}
+
+/// A folder for each module name. A module's name can be any text, and a set must unpack on file
+/// systems that ignore case, so a name that will not do as it is gets a digest.
+fn folders<'a>(names: impl Iterator<Item = &'a str> + Clone) -> BTreeMap<&'a str, String> {
+    let mut spellings = BTreeMap::<_, std::collections::BTreeSet<_>>::new();
+    names
+        .clone()
+        .for_each(|name| _ = spellings.entry(name.to_lowercase()).or_default().insert(name));
+    let folder = |name: &str| {
+        let lower = name.to_lowercase();
+        let will_do = portable(name) == name
+            && (1..=LONGEST).contains(&name.len())
+            && !RESERVED.contains(&lower.trim_end_matches(|c: char| c.is_ascii_digit()))
+            && spellings[&lower].len() == 1;
+        if will_do {
+            return name.to_owned();
+        }
+        // No name that stays as it is has a `+`.
+        format!("{:.LONGEST$}+{:.12}", portable(name), digest::of_bytes(name.as_bytes()))
+    };
+    names.map(|name| (name, folder(name))).collect()
+}
+
+fn portable(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_names_that_would_not_unpack_everywhere_change() {
+        let names = ["blas", "Gemm", "a.b", "a_b", "../x", "aux", "COM1", "Norm", "norm", ""];
+        let folders = folders(names.into_iter());
+        let kept: Vec<_> = names.into_iter().filter(|name| folders[name] == *name).collect();
+        assert_eq!(kept, ["blas", "Gemm", "a_b"]);
+        assert!(folders["../x"].starts_with("___x+"));
+        assert_ne!(folders["Norm"].to_lowercase(), folders["norm"]);
+    }
+}

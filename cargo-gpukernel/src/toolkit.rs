@@ -1,0 +1,89 @@
+//! Looks for the vendor files that some jobs need.
+
+use std::path::PathBuf;
+
+use gpukernel_compiler::{Missing, Tool, Toolkit};
+
+use crate::environment;
+use crate::sdk::Sdk;
+
+/// Every tool, in the order that `doctor` shows them.
+const TOOLS: [Tool; 5] = [Tool::Ptxas, Tool::Fatbinary, Tool::Libdevice, Tool::Ocml, Tool::Ockl];
+
+/// Whose a tool is, where it lies below a root, and which builds need it.
+pub(crate) struct Description {
+    pub(crate) sdk: Sdk,
+    places: &'static [&'static str],
+    pub(crate) needed_for: &'static str,
+}
+
+pub(crate) fn describe(tool: Tool) -> Description {
+    let (sdk, places, needed_for): (_, &[_], _) = match tool {
+        Tool::Ptxas => (Sdk::Cuda, &["bin/ptxas"], "cubins, fatbins, and reports on PTX"),
+        Tool::Fatbinary => (Sdk::Cuda, &["bin/fatbinary"], "fatbins"),
+        Tool::Libdevice => (
+            Sdk::Cuda,
+            &[
+                "nvvm/libdevice/libdevice.10.bc",
+                "lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc",
+            ],
+            "math functions on NVIDIA",
+        ),
+        Tool::Ocml => (
+            Sdk::Rocm,
+            &["amdgcn/bitcode/ocml.bc", "lib/amdgcn/bitcode/ocml.bc"],
+            "math functions on AMD",
+        ),
+        Tool::Ockl => (
+            Sdk::Rocm,
+            &["amdgcn/bitcode/ockl.bc", "lib/amdgcn/bitcode/ockl.bc"],
+            "printing and other library calls on AMD",
+        ),
+    };
+    Description { sdk, places, needed_for }
+}
+
+/// The variables that can name a vendor's root. The first that is set wins.
+fn variables_of(sdk: Sdk) -> &'static [&'static str] {
+    match sdk {
+        Sdk::Cuda => &["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"],
+        Sdk::Rocm => &["ROCM_PATH"],
+    }
+}
+
+fn usual_roots(sdk: Sdk) -> &'static [&'static str] {
+    match sdk {
+        Sdk::Cuda => &["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/usr"],
+        Sdk::Rocm => &["/opt/rocm", "/usr/lib/x86_64-linux-gnu"],
+    }
+}
+
+/// Every variable that can change what [`find`] finds.
+pub(crate) fn variables() -> impl Iterator<Item = &'static str> {
+    Sdk::ALL.into_iter().flat_map(variables_of).copied().chain([environment::SDK_DIR])
+}
+
+/// Looks for every tool.
+pub(crate) fn find() -> Toolkit {
+    Toolkit(TOOLS.map(|tool| (tool, find_one(tool))).into())
+}
+
+fn find_one(tool: Tool) -> Result<PathBuf, Missing> {
+    let Description { sdk, places, .. } = describe(tool);
+    let install = format!("run `cargo gpukernel sdk install {sdk}`");
+    let named = variables_of(sdk).iter().find_map(|&name| Some((name, environment::path(name)?)));
+    // A root that the user named is the only one: another's tool would be a silent change.
+    let (roots, help) = match named {
+        Some((name, root)) => (
+            vec![root],
+            format!("set `{name}` to a toolkit that has it, or unset it and {install}"),
+        ),
+        None => {
+            let installed = environment::sdk_dir().map(|folder| sdk.root_in(&folder));
+            let roots = installed.into_iter().chain(usual_roots(sdk).iter().map(PathBuf::from));
+            (roots.collect(), format!("{install}, or set `{}`", variables_of(sdk)[0]))
+        }
+    };
+    let mut paths = roots.iter().flat_map(|root| places.iter().map(|place| root.join(place)));
+    paths.find(|path| path.is_file()).ok_or(Missing { searched: roots, help })
+}

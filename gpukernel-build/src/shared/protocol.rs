@@ -1,0 +1,58 @@
+//! What a build script asks of `cargo-gpukernel`: one JSON object on its standard input, and one
+//! back on its standard output. Errors come rendered, on its standard error.
+//!
+//! The two are installed apart, so any release meets any other. Fields are only added, with
+//! defaults; a request that an older command would get wrong raises [`VERSION`].
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use gpukernel_model::manifest::Wanted;
+use serde::{Deserialize, Serialize};
+
+/// The hidden subcommand that takes a request.
+pub const SUBCOMMAND: &str = "build-script";
+
+/// The version that this release sends, and the newest that it answers.
+pub const VERSION: u32 = 1;
+
+/// A request to compile one package.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Request {
+    /// The version of this protocol.
+    pub protocol: u32,
+    /// The release of `gpukernel-build` that asks.
+    pub release: String,
+    /// The newest manifest format that it reads.
+    pub format: u32,
+    /// The package's folder.
+    pub root: PathBuf,
+    /// The sources that the script added.
+    pub generated: Vec<Generated>,
+    /// The chips, features and host.
+    pub wanted: Wanted,
+    /// The most jobs at a time.
+    pub jobs: Option<usize>,
+    /// Where the artifact set goes.
+    pub out_dir: PathBuf,
+}
+
+/// A source that a build script added.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Generated {
+    /// What manifests and line tables call it.
+    pub name: String,
+    /// Where it is.
+    pub path: PathBuf,
+}
+
+/// What comes back, whether or not the package compiled.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Response {
+    /// The files and folders that the result depends on.
+    pub paths: BTreeSet<PathBuf>,
+    /// The environment variables that it depends on.
+    pub variables: BTreeSet<String>,
+}
