@@ -8,11 +8,17 @@
 //!
 //! It is an inner crate of gpukernel, and its API changes between releases.
 
+mod back;
 mod compiler;
+mod front;
 mod job;
+mod llvm;
+mod program;
 mod source;
 mod toolkit;
+mod unsupported;
 
+pub use back::measure_ptx;
 pub use compiler::Compiler;
 pub use job::{Compiled, Image, Job, Outcome, Stage, StageText};
 pub use source::{Language, ModuleInfo, Source, WrittenTarget};

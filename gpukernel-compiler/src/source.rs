@@ -1,9 +1,14 @@
 //! Source files, and the modules that a scan finds in them.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use gpukernel_model::{Backend, Location, Options, Target};
+use gpukernel_model::{Backend, Diagnostic, Location, Options, Target};
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
+
+use crate::Outcome;
 
 /// What a source is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -41,6 +46,42 @@ pub struct Source {
     /// The contents as saved, byte-order mark and line ends included.
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
+}
+
+impl Source {
+    /// The name for a module that has none of its own.
+    pub(crate) fn stem(&self) -> String {
+        Path::new(&self.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// A position in `file`, which is this source if it has its name or none.
+    pub(crate) fn location(&self, file: &str, line: u32, column: u32) -> Location {
+        let is_own = file.is_empty() || Path::new(file) == Path::new(&self.name);
+        Location { file: (!is_own).then(|| file.to_owned()), line, column }
+    }
+
+    /// The contents as a parser wants them. A binary form starts with `magic`.
+    pub(crate) fn contents(&self, magic: &[u8]) -> Outcome<Cow<'_, [u8]>> {
+        match &*self.bytes {
+            bytes if bytes.starts_with(magic) => Ok(bytes.into()),
+            [0xFF, 0xFE, ..]
+            | [0xFE, 0xFF, ..]
+            | [1..=0x7F, 0, 1..=0x7F, 0, ..]
+            | [0, 1..=0x7F, 0, 1..=0x7F, ..] => {
+                Err(Diagnostic::error(format!("`{}` is saved as UTF-16", self.name))
+                    .help("save it as UTF-8")
+                    .into())
+            }
+            text => Ok(normalize(text).into()),
+        }
+    }
+}
+
+/// Text without a byte-order mark, and with `\n` at each line's end.
+pub(crate) fn normalize(text: &[u8]) -> Vec<u8> {
+    static NOISE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\A\u{FEFF}|\r+(\n)").expect("the pattern is valid"));
+    NOISE.replace_all(text, b"$1").into_owned()
 }
 
 /// A module that a scan found.

@@ -3,9 +3,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use gpukernel_model::{Diagnostic, Location};
 use serde::{Deserialize, Serialize};
+
+use crate::Outcome;
 
 /// A vendor's program or library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -47,3 +50,27 @@ pub struct Missing {
 /// The file of each tool, or why there is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Toolkit(pub BTreeMap<Tool, Result<PathBuf, Missing>>);
+
+impl Toolkit {
+    /// The file of a tool that is needed for `purpose`, by the code at `location`.
+    pub(crate) fn require(
+        &self,
+        tool: Tool,
+        purpose: &str,
+        location: Option<Location>,
+    ) -> Outcome<&Path> {
+        let error = Diagnostic::error(format!("cannot find {tool}, which is needed for {purpose}"))
+            .at(location);
+        match self.0.get(&tool) {
+            Some(Ok(path)) => Ok(path),
+            Some(Err(Missing { searched, help })) => {
+                let places = searched.iter().map(|place| format!("\n  {}", place.display()));
+                Err(error
+                    .note(format!("looked for:{}", places.collect::<String>()))
+                    .help(help)
+                    .into())
+            }
+            None => Err(error.into()),
+        }
+    }
+}

@@ -106,3 +106,9 @@ impl Diagnostic {
         self.location.iter_mut().chain(self.labels.iter_mut().map(|label| &mut label.location))
     }
 }
+
+impl From<Diagnostic> for Vec<Diagnostic> {
+    fn from(diagnostic: Diagnostic) -> Self {
+        vec![diagnostic]
+    }
+}

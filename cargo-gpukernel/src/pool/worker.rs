@@ -63,8 +63,7 @@ fn answer(compiler: &mut Compiler, source: Option<&Source>, task: Task) -> Outco
             compiler.compile(source, &job).map(|compiled| Reply::Compiled(compiled.into()))
         }
         (Task::Measure { ptx, chip: Chip::Nvidia(chip), toolkit }, _) => {
-            _ = (ptx, toolkit);
-            Err(vec![Diagnostic::error(format!("no back end measures PTX for {chip}"))])
+            gpukernel_compiler::measure_ptx(ptx.as_bytes(), chip, &toolkit).map(Reply::Measured)
         }
         _ => Err(vec![Diagnostic::error("a worker was sent a task that makes no sense")]),
     }

@@ -1,0 +1,41 @@
+//! Compiles the C++ shim, and links LLD. `mlir-sys` links LLVM and MLIR.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::Command;
+
+const SHIM: &str = "src/llvm/shim.cpp";
+
+/// The variable that `mlir-sys` reads, so that the shim is built against the LLVM that it links.
+const PREFIX: &str = "MLIR_SYS_220_PREFIX";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={SHIM}");
+    println!("cargo::rerun-if-env-changed={PREFIX}");
+
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .flag("-fno-exceptions")
+        .flag("-fno-rtti")
+        .flag("-isystem")
+        .flag(llvm_config("--includedir")?)
+        .file(SHIM)
+        .try_compile("gpukernel_shim")?;
+
+    println!("cargo::rustc-link-search=native={}", llvm_config("--libdir")?);
+    println!("cargo::rustc-link-lib=static=lldELF");
+    println!("cargo::rustc-link-lib=static=lldCommon");
+    Ok(())
+}
+
+fn llvm_config(question: &str) -> Result<String, Box<dyn Error>> {
+    #[allow(clippy::disallowed_methods, reason = "`main` tells Cargo to watch it")]
+    let prefix = std::env::var_os(PREFIX);
+    let folder = prefix.map(|prefix| PathBuf::from(prefix).join("bin")).unwrap_or_default();
+    let output =
+        Command::new(folder.join("llvm-config")).arg(question).output().map_err(|error| {
+            format!("cannot run `llvm-config`: {error}; set {PREFIX} to where LLVM 22 is installed")
+        })?;
+    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+}

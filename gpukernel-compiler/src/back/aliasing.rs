@@ -1,0 +1,36 @@
+//! Keeps `noalias` from reaching past a barrier.
+//!
+//! To a kernel's author, `noalias` says that no other parameter reaches the buffer. To LLVM it also
+//! says that no other thread does, so LLVM would reuse a value loaded before a barrier after it.
+
+use inkwell::llvm_sys::LLVMOpcode::{LLVMAtomicCmpXchg, LLVMAtomicRMW, LLVMFence};
+
+use crate::llvm::{Place, Unit, Value};
+
+/// Drops `noalias` from the written parameters of each function that can synchronise with other
+/// threads. Read-only ones keep it, and with it all that the optimiser gains from it.
+pub(super) fn allow_other_threads(unit: &Unit<'_>) {
+    let editor = unit.editor();
+    for function in unit.functions() {
+        let places = (0..function.params().len()).map(Place::Param);
+        let written: Vec<_> = places
+            .filter(|&at| {
+                function.has_attribute(at, "noalias") && !function.has_attribute(at, "readonly")
+            })
+            .collect();
+        let reachable = || function.reachable().into_iter().filter(|global| global.is_function());
+        if !written.is_empty() && reachable().flat_map(Value::instructions).any(synchronizes) {
+            written.into_iter().for_each(|at| editor.remove_attribute(function, at, "noalias"));
+        }
+    }
+}
+
+fn synchronizes(instruction: Value<'_>) -> bool {
+    let by_call = instruction.callee().is_some_and(|callee| {
+        let name = callee.name();
+        let is_builtin = callee.is_intrinsic() || name.starts_with("__");
+        callee.is_inline_asm()
+            || (is_builtin && ["bar", "fence", "wait"].iter().any(|word| name.contains(word)))
+    });
+    by_call || matches!(instruction.opcode(), Some(LLVMFence | LLVMAtomicRMW | LLVMAtomicCmpXchg))
+}

@@ -1,0 +1,141 @@
+; The device interface on the cpu; docs/cpu-abi.md has the structs. SUBGROUP_SIZE is filled in.
+;
+; `__gpukernel_thread` gives the running thread. It becomes a parameter of every function.
+; A function whose name ends in `_at` is the one without, with the number of its site in front.
+
+%gpukernel.Block = type { ptr, ptr, ptr, ptr, i32, [3 x i32], [3 x i32], [3 x i32] }
+%gpukernel.Thread = type { %gpukernel.Block, [3 x i32] }
+
+declare ptr @__gpukernel_thread()
+
+define internal ptr @runtime_function(i32 %index) alwaysinline {
+  %thread = call ptr @__gpukernel_thread()
+  %runtime = load ptr, ptr %thread
+  %field = getelementptr ptr, ptr %runtime, i32 %index
+  %function = load ptr, ptr %field
+  ret ptr %function
+}
+
+define internal ptr @block_pointer(i32 %index) alwaysinline {
+  %thread = call ptr @__gpukernel_thread()
+  %field = getelementptr ptr, ptr %thread, i32 %index
+  %pointer = load ptr, ptr %field
+  ret ptr %pointer
+}
+
+define ptr addrspace(3) @__gpukernel_shared(i32 %offset) alwaysinline {
+  %start = call align 1024 ptr @block_pointer(i32 2)
+  %variable = getelementptr inbounds i8, ptr %start, i32 %offset
+  %result = addrspacecast ptr %variable to ptr addrspace(3)
+  ret ptr addrspace(3) %result
+}
+
+define ptr addrspace(3) @__gpukernel_dynamic_shared() alwaysinline {
+  %start = call align 1024 ptr @block_pointer(i32 3)
+  %result = addrspacecast ptr %start to ptr addrspace(3)
+  ret ptr addrspace(3) %result
+}
+
+define i32 @__gpukernel_dynamic_shared_bytes() alwaysinline {
+  %thread = call ptr @__gpukernel_thread()
+  %field = getelementptr %gpukernel.Block, ptr %thread, i32 0, i32 4
+  %result = load i32, ptr %field
+  ret i32 %result
+}
+
+define i32 @__gpukernel_lane_id() alwaysinline {
+  %x = call i32 @__gpukernel_thread_id_x()
+  %y = call i32 @__gpukernel_thread_id_y()
+  %z = call i32 @__gpukernel_thread_id_z()
+  %width = call i32 @__gpukernel_block_dim_x()
+  %height = call i32 @__gpukernel_block_dim_y()
+  %planes = mul i32 %z, %height
+  %rows = add i32 %planes, %y
+  %start = mul i32 %rows, %width
+  %linear = add i32 %start, %x
+  %lane = urem i32 %linear, SUBGROUP_SIZE
+  ret i32 %lane
+}
+
+define internal void @fail(i32 %site, i64 %first, i64 %second) alwaysinline noreturn {
+  %fail = call ptr @runtime_function(i32 0)
+  %state = call ptr @block_pointer(i32 1)
+  %x = call i32 @__gpukernel_thread_id_x()
+  %y = call i32 @__gpukernel_thread_id_y()
+  %z = call i32 @__gpukernel_thread_id_z()
+  call void %fail(ptr %state, i32 %site, i32 %x, i32 %y, i32 %z, i64 %first, i64 %second) cold noreturn
+  unreachable
+}
+
+define internal void @fail_unless(i1 %holds, i32 %site, i64 %first, i64 %second) alwaysinline {
+  br i1 %holds, label %done, label %failed
+failed:
+  call void @fail(i32 %site, i64 %first, i64 %second)
+  unreachable
+done:
+  ret void
+}
+
+define void @__gpukernel_assert_fail_at(i32 %site) alwaysinline {
+  call void @fail(i32 %site, i64 0, i64 0)
+  unreachable
+}
+
+define void @__gpukernel_assert_at(i32 %site, i1 %holds) alwaysinline {
+  call void @fail_unless(i1 %holds, i32 %site, i64 0, i64 0)
+  ret void
+}
+
+define void @__gpukernel_check_index_at(i32 %site, i32 %dimension, i64 %index, i64 %size) alwaysinline {
+  %holds = icmp ult i64 %index, %size
+  call void @fail_unless(i1 %holds, i32 %site, i64 %index, i64 %size)
+  ret void
+}
+
+define void @__gpukernel_check_view_at(i32 %site, i64 %offset, i64 %bytes, i64 %size) alwaysinline {
+  %starts_inside = icmp ule i64 %offset, %size
+  %room = sub i64 %size, %offset
+  %fits = icmp ule i64 %bytes, %room
+  %holds = and i1 %starts_inside, %fits
+  call void @fail_unless(i1 %holds, i32 %site, i64 %offset, i64 %size)
+  ret void
+}
+
+define void @__gpukernel_print(ptr %format, ptr %values, i32 %count) alwaysinline {
+  %print = call ptr @runtime_function(i32 1)
+  %state = call ptr @block_pointer(i32 1)
+  call void %print(ptr %state, ptr %format, ptr %values, i32 %count)
+  ret void
+}
+
+define void @__gpukernel_barrier_at(i32 %site) alwaysinline {
+  %barrier = call ptr @runtime_function(i32 2)
+  %state = call ptr @block_pointer(i32 1)
+  fence syncscope("singlethread") acq_rel
+  call void %barrier(ptr %state, i32 %site)
+  fence syncscope("singlethread") acq_rel
+  ret void
+}
+
+define i32 @__gpukernel_shuffle_idx_at(i32 %site, i64 %lanes, i32 %value, i32 %lane) alwaysinline {
+  %shuffle = call ptr @runtime_function(i32 3)
+  %state = call ptr @block_pointer(i32 1)
+  %from = urem i32 %lane, SUBGROUP_SIZE
+  %result = call i32 %shuffle(ptr %state, i32 %site, i64 %lanes, i32 %value, i32 %from)
+  ret i32 %result
+}
+
+define i64 @__gpukernel_ballot_at(i32 %site, i64 %lanes, i1 %vote) alwaysinline {
+  %ballot = call ptr @runtime_function(i32 4)
+  %state = call ptr @block_pointer(i32 1)
+  %wide = zext i1 %vote to i32
+  %result = call i64 %ballot(ptr %state, i32 %site, i64 %lanes, i32 %wide)
+  ret i64 %result
+}
+
+define i64 @__gpukernel_active_lanes_at(i32 %site) alwaysinline {
+  %active_lanes = call ptr @runtime_function(i32 5)
+  %state = call ptr @block_pointer(i32 1)
+  %result = call i64 %active_lanes(ptr %state, i32 %site)
+  ret i64 %result
+}

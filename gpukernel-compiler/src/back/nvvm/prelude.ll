@@ -1,0 +1,52 @@
+; The device interface on NVIDIA's chips. What is one special register is in `REGISTERS`.
+
+define void @__gpukernel_barrier() alwaysinline convergent {
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  ret void
+}
+
+; The last operand of a shuffle is the furthest lane that it may read.
+
+define i32 @__gpukernel_shuffle_idx(i64 %lanes, i32 %value, i32 %lane) alwaysinline convergent {
+  %mask = trunc i64 %lanes to i32
+  %result = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 %mask, i32 %value, i32 %lane, i32 31)
+  ret i32 %result
+}
+
+define i32 @__gpukernel_shuffle_xor(i64 %lanes, i32 %value, i32 %distance) alwaysinline convergent {
+  %mask = trunc i64 %lanes to i32
+  %result = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 %mask, i32 %value, i32 %distance, i32 31)
+  ret i32 %result
+}
+
+define i32 @__gpukernel_shuffle_up(i64 %lanes, i32 %value, i32 %distance) alwaysinline convergent {
+  %mask = trunc i64 %lanes to i32
+  %result = call i32 @llvm.nvvm.shfl.sync.up.i32(i32 %mask, i32 %value, i32 %distance, i32 0)
+  ret i32 %result
+}
+
+define i32 @__gpukernel_shuffle_down(i64 %lanes, i32 %value, i32 %distance) alwaysinline convergent {
+  %mask = trunc i64 %lanes to i32
+  %result = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 %mask, i32 %value, i32 %distance, i32 31)
+  ret i32 %result
+}
+
+define i64 @__gpukernel_ballot(i64 %lanes, i1 %vote) alwaysinline convergent {
+  %mask = trunc i64 %lanes to i32
+  %votes = call i32 @llvm.nvvm.vote.ballot.sync(i32 %mask, i1 %vote)
+  %result = zext i32 %votes to i64
+  ret i64 %result
+}
+
+define i64 @__gpukernel_active_lanes() alwaysinline convergent {
+  %lanes = call i32 asm sideeffect "activemask.b32 $0;", "=r"() convergent
+  %result = zext i32 %lanes to i64
+  ret i64 %result
+}
+
+declare void @__assertfail(ptr, ptr, i32, ptr, i64) noreturn
+
+define void @__gpukernel_assert_fail(ptr %message, ptr %file, i32 %line, ptr %function) alwaysinline {
+  call void @__assertfail(ptr %message, ptr %file, i32 %line, ptr %function, i64 1)
+  unreachable
+}

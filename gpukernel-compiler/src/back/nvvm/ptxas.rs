@@ -1,0 +1,178 @@
+//! Runs NVIDIA's `ptxas` and `fatbinary`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+use gpukernel_model::{Diagnostic, NvidiaChip, Resources};
+use regex::Regex;
+
+use super::ptx;
+use crate::back::Build;
+use crate::{Outcome, Tool, Toolkit};
+
+/// What a tool wrote: the file that it was asked for, unless it failed, and its messages.
+struct Run {
+    output: Option<Vec<u8>>,
+    log: String,
+}
+
+/// Runs `program` in a new folder with `inputs` in it, and reads the file `output`. The tools put
+/// their command line in what they write, so it holds no path.
+fn run(program: &Path, arguments: &[String], inputs: &[(&str, &[u8])]) -> Outcome<Run> {
+    let attempt = || {
+        let folder = tempfile::tempdir()?;
+        for (name, bytes) in inputs {
+            fs::write(folder.path().join(name), bytes)?;
+        }
+        let mut command = Command::new(std::path::absolute(program)?);
+        let done = command.args(arguments).current_dir(&folder).stdin(Stdio::null()).output()?;
+        let mut log = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
+        if !done.status.success() && log.trim().is_empty() {
+            log = format!("it ended with {}", done.status);
+        }
+        let output = done.status.success().then(|| fs::read(folder.path().join("output")).ok());
+        std::io::Result::Ok(Run { output: output.flatten(), log })
+    };
+    attempt().map_err(|error| {
+        Diagnostic::error(format!("cannot run `{}`: {error}", program.display())).into()
+    })
+}
+
+fn run_ptxas(ptxas: &Path, ptx: &[u8], chip: NvidiaChip, options: &[String]) -> Outcome<Run> {
+    let arguments =
+        [&format!("--gpu-name={chip}"), "--verbose", "--output-file=output", "input.ptx"]
+            .map(str::to_owned);
+    run(ptxas, &[options, &arguments].concat(), &[("input.ptx", ptx)])
+}
+
+/// Makes a cubin, and notes what each kernel uses.
+pub(super) fn assemble(build: &mut Build<'_>, ptx: &str, chip: NvidiaChip) -> Outcome<Vec<u8>> {
+    let ptxas = build.job.toolkit.require(Tool::Ptxas, &format!("a cubin for {chip}"), None)?;
+    build.result.tools.insert(Tool::Ptxas);
+    // ptxas is an optimiser of its own, whose default is what the driver would use on the PTX.
+    let mut options = Vec::new();
+    if let Some(level @ 0..=1) = build.target().options().opt_level {
+        options.push(format!("--opt-level={level}"));
+    }
+    if build.target().options().debug == Some(true) {
+        options.push("--generate-line-info".to_owned());
+    }
+
+    let Run { output, log } = run_ptxas(ptxas, ptx.as_bytes(), chip, &options)?;
+    let cubin = output.filter(|cubin| cubin.starts_with(b"\x7fELF"));
+    let cubin = cubin.ok_or_else(|| refusal(build, ptxas, ptx, &log))?;
+    let measured = resources(&log);
+    for kernel in &mut build.result.kernels {
+        kernel.resources = measured.get(&kernel.symbol).copied();
+        kernel.shared_bytes = kernel.resources.map_or(kernel.shared_bytes, |it| it.shared_bytes);
+    }
+    Ok(cubin)
+}
+
+/// Makes a fatbin of a cubin and its PTX.
+pub(super) fn pack(
+    build: &mut Build<'_>,
+    ptx: &str,
+    cubin: &[u8],
+    chip: NvidiaChip,
+) -> Outcome<Vec<u8>> {
+    let fatbinary =
+        build.job.toolkit.require(Tool::Fatbinary, &format!("a fatbin for {chip}"), None)?;
+    build.result.tools.insert(Tool::Fatbinary);
+    let sm = chip.to_string().replace("sm_", "");
+    let image = |kind, file| format!("--image3=kind={kind},sm={sm},file={file}");
+    let arguments = [
+        "-64".to_owned(),
+        image("elf", "input.cubin"),
+        image("ptx", "input.ptx"),
+        "--create=output".to_owned(),
+    ];
+    let Run { output, log } =
+        run(fatbinary, &arguments, &[("input.cubin", cubin), ("input.ptx", ptx.as_bytes())])?;
+    output.ok_or_else(|| {
+        Diagnostic::error(format!(
+            "`{}` cannot pack the module `{}` for {chip}",
+            fatbinary.display(),
+            build.program.name
+        ))
+        .note(log.trim())
+        .into()
+    })
+}
+
+/// What each kernel of `ptx` uses on `chip`, by its symbol, as ptxas reports it.
+pub fn measure_ptx(
+    ptx: &[u8],
+    chip: NvidiaChip,
+    toolkit: &Toolkit,
+) -> Outcome<BTreeMap<String, Resources>> {
+    let ptxas =
+        toolkit.require(Tool::Ptxas, &format!("counting the registers of PTX for {chip}"), None)?;
+    let Run { output, log } = run_ptxas(ptxas, ptx, chip, &[])?;
+    match output {
+        Some(_) => Ok(resources(&log)),
+        None => Err(Diagnostic::error(format!("`{}` refuses the PTX for {chip}", ptxas.display()))
+            .note(log.trim())
+            .into()),
+    }
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+fn refusal(build: &Build<'_>, ptxas: &Path, ptx: &str, log: &str) -> Diagnostic {
+    static TOO_OLD: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"Unsupported \.version ([0-9.]+); current version is '([0-9.]+)'")
+    });
+    static AT_LINE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"line ([0-9]+); (?:error|fatal) *: (.*)"));
+    let (name, chip, ptxas) = (&build.program.name, build.target().chip(), ptxas.display());
+
+    if let Some(found) = TOO_OLD.captures(log) {
+        return Diagnostic::error(format!(
+            "the module `{name}` needs PTX {} on {chip}, but `{ptxas}` knows only up to {}",
+            &found[1], &found[2]
+        ))
+        .help("point CUDA_HOME at a newer toolkit, or ask only for `formats = [\"ptx\"]`");
+    }
+    let placed = AT_LINE.captures(log).and_then(|found| {
+        let location = ptx::locate(build, ptx, found[1].parse().ok()?)?;
+        Some(
+            build
+                .unsupported_at(Some(location), "this operation")
+                .note(format!("ptxas says: {}", &found[2])),
+        )
+    });
+    placed.unwrap_or_else(|| {
+        let said: Vec<_> =
+            log.lines().filter(|line| !line.starts_with("ptxas info")).take(5).collect();
+        Diagnostic::error(format!("`{ptxas}` cannot assemble the module `{name}` for {chip}"))
+            .note(said.join("\n"))
+    })
+}
+
+/// Reads the report of `ptxas --verbose`.
+fn resources(log: &str) -> BTreeMap<String, Resources> {
+    let number = |text: &str, unit: &str| {
+        let (before, _) = text.split_once(unit)?;
+        before.split_whitespace().next_back()?.parse::<u32>().ok()
+    };
+    let entries = log.split("Compiling entry function '").skip(1).filter_map(|entry| {
+        let (symbol, _) = entry.split_once('\'')?;
+        let (_, own) = entry.split_once(&format!("Function properties for {symbol}\n"))?;
+        let resources = Resources {
+            registers: number(own, " registers")?,
+            scalar_registers: None,
+            spill_bytes: number(own, " bytes spill stores")?,
+            stack_bytes: number(own, " bytes cumulative stack size")
+                .or(number(own, " bytes stack frame"))?,
+            shared_bytes: number(own, " bytes smem").unwrap_or(0),
+        };
+        Some((symbol.to_owned(), resources))
+    });
+    entries.collect()
+}

@@ -1,0 +1,80 @@
+; The device interface on AMD's chips. SUBGROUP_SIZE is filled in, and positions are in `prelude`.
+
+define i32 @__gpukernel_lane_id() alwaysinline {
+  %low = call range(i32 0, 33) i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %both = call range(i32 0, 64) i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
+  %is_wide = icmp eq i32 SUBGROUP_SIZE, 64
+  %lane = select i1 %is_wide, i32 %both, i32 %low
+  %is_lane = icmp ult i32 %lane, SUBGROUP_SIZE
+  call void @llvm.assume(i1 %is_lane)
+  ret i32 %lane
+}
+
+; The dispatch packet has the whole size of the group segment at byte 28.
+define i32 @__gpukernel_dynamic_shared_bytes() alwaysinline {
+  %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field = getelementptr i8, ptr addrspace(4) %packet, i64 28
+  %whole = load i32, ptr addrspace(4) %field, !invariant.load !{}
+  %static = call i32 @llvm.amdgcn.groupstaticsize()
+  %result = sub i32 %whole, %static
+  ret i32 %result
+}
+
+define void @__gpukernel_barrier() alwaysinline convergent {
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  ret void
+}
+
+; A wave runs in lockstep, so the lanes that take part are the ones that are here.
+
+define i64 @__gpukernel_ballot(i64 %lanes, i1 %vote) alwaysinline convergent {
+  %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)
+  %result = and i64 %votes, %lanes
+  ret i64 %result
+}
+
+define i64 @__gpukernel_active_lanes() alwaysinline convergent {
+  %result = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+  ret i64 %result
+}
+
+define i32 @__gpukernel_shuffle_idx(i64 %lanes, i32 %value, i32 %lane) alwaysinline convergent {
+  %result = call i32 @shuffle(i32 %value, i32 %lane)
+  ret i32 %result
+}
+
+define internal i32 @permute(i32 %value, i32 %lane) alwaysinline convergent {
+  %byte = shl i32 %lane, 2
+  %result = call i32 @llvm.amdgcn.ds.bpermute(i32 %byte, i32 %value)
+  ret i32 %result
+}
+
+; Where `permute` stays within its half of a wave of 64, each lane that is here reads in turn.
+define internal i32 @read_each_lane(i32 %value, i32 %lane) alwaysinline convergent {
+start:
+  %here = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+  %wanted = and i32 %lane, 63
+  br label %next
+next:
+  %left = phi i64 [ %here, %start ], [ %rest, %next ]
+  %so_far = phi i32 [ %value, %start ], [ %result, %next ]
+  %lowest = call i64 @llvm.cttz.i64(i64 %left, i1 true)
+  %from = trunc i64 %lowest to i32
+  %theirs = call i32 @llvm.amdgcn.readlane.i32(i32 %value, i32 %from)
+  %is_wanted = icmp eq i32 %from, %wanted
+  %result = select i1 %is_wanted, i32 %theirs, i32 %so_far
+  %less = add i64 %left, -1
+  %rest = and i64 %left, %less
+  %is_done = icmp eq i64 %rest, 0
+  br i1 %is_done, label %done, label %next
+done:
+  ret i32 %result
+}
+
+; Printing the message would need ROCm's library, so a failed assertion only traps.
+define void @__gpukernel_assert_fail(ptr %message, ptr %file, i32 %line, ptr %function) alwaysinline {
+  call void @llvm.trap()
+  unreachable
+}

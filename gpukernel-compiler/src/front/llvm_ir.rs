@@ -1,0 +1,157 @@
+//! The front end for LLVM IR, which only has to find the kernels.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use gpukernel_model::{Diagnostic, Location};
+use inkwell::llvm_sys::LLVMCallConv::{LLVMAMDGPUKERNELCallConv, LLVMPTXKernelCallConv};
+use regex::Regex;
+use sha2::{Digest, Sha256};
+
+use super::{FrontEnd, Request};
+use crate::llvm::{Session, Unit, Value};
+use crate::program::{DeclaredParam, Program, Signature};
+use crate::{ModuleInfo, Outcome, Source};
+
+const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
+
+#[derive(Default)]
+pub(super) struct LlvmIr;
+
+impl FrontEnd for LlvmIr {
+    fn scan(&mut self, source: &Source) -> Outcome<Vec<ModuleInfo>> {
+        let contents = source.contents(BITCODE_MAGIC)?;
+        parse(&Session::new(), source, &contents)?;
+        Ok(vec![ModuleInfo {
+            index: 0,
+            name: source.stem(),
+            location: None,
+            targets: Vec::new(),
+            fingerprint: format!(
+                "{:x}",
+                Sha256::new()
+                    .chain_update(source.stem())
+                    .chain_update([0])
+                    .chain_update(&contents)
+                    .finalize()
+            ),
+            first_line: 0,
+            has_assertions: false,
+        }])
+    }
+
+    fn lower(&mut self, request: &Request<'_>) -> Outcome<Rc<Program>> {
+        let source = request.source;
+        let contents = source.contents(BITCODE_MAGIC)?;
+        let session = Session::new();
+        let unit = parse(&session, source, &contents)?;
+        check_target(&unit, request)?;
+
+        let mentions = if contents.starts_with(BITCODE_MAGIC) {
+            BTreeMap::new()
+        } else {
+            mentions(&String::from_utf8_lossy(&contents))
+        };
+        let kernels = kernels(&unit).into_iter().map(|function| Signature {
+            name: function.name(),
+            function: function.name(),
+            location: mentions.get(&function.name()).cloned(),
+            params: function
+                .params()
+                .into_iter()
+                .map(|param| {
+                    DeclaredParam::plain(Some(param.name()).filter(|name| !name.is_empty()))
+                })
+                .collect(),
+            index_bits: 64,
+            ..Signature::default()
+        });
+        let kernels = kernels.collect();
+        Ok(Rc::new(Program {
+            name: source.stem(),
+            bitcode: unit.bitcode(),
+            kernels,
+            mentions,
+            ..Program::default()
+        }))
+    }
+}
+
+fn parse<'s>(session: &'s Session, source: &Source, contents: &[u8]) -> Outcome<Unit<'s>> {
+    static PLACED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\A:([0-9]+):([0-9]+): error: (.*)").expect("the pattern is valid")
+    });
+    let invalid = |said: &str| {
+        Diagnostic::error(format!("`{}` is not valid LLVM IR", source.name))
+            .note(said.trim_start_matches(": error: ").trim())
+    };
+    let unit = session.parse(contents).map_err(|error| match PLACED.captures(&error) {
+        Some(found) => Diagnostic::error(&found[3]).at(source.location(
+            "",
+            found[1].parse().unwrap_or(1),
+            found[2].parse().unwrap_or(0),
+        )),
+        None => invalid(&error),
+    })?;
+    unit.verify().map_err(|error| invalid(&error))?;
+    Ok(unit)
+}
+
+/// Reading the IR has turned `!nvvm.annotations` into the calling convention already.
+fn kernels<'u>(unit: &'u Unit<'_>) -> Vec<Value<'u>> {
+    let conventions = [LLVMPTXKernelCallConv as u32, LLVMAMDGPUKERNELCallConv as u32];
+    let mut functions = unit.functions();
+    functions.retain(|function| {
+        !function.is_declaration() && conventions.contains(&function.calling_convention())
+    });
+    functions
+}
+
+/// Refuses IR whose maker has built in sizes that the target does not have.
+fn check_target(unit: &Unit<'_>, request: &Request<'_>) -> Outcome<()> {
+    let (name, target) = (&request.source.name, &request.job.target);
+    if unit.layout().pointer_size() != 8 {
+        return Err(Diagnostic::error(format!(
+            "`{name}` was made for {}, whose pointers are not 64 bits",
+            unit.triple()
+        ))
+        .into());
+    }
+    let size = target.subgroup_size();
+    let other = 96 - size;
+    let is_for_other = |function: Value<'_>| {
+        function
+            .text_attribute("target-features")
+            .is_some_and(|it| it.contains(&format!("+wavefrontsize{other}")))
+    };
+    if unit.functions().into_iter().any(is_for_other) {
+        let error = Diagnostic::error(format!(
+            "`{name}` was made for subgroups of {other}, but {} has {size} here",
+            target.chip()
+        ));
+        return Err(error.help("make it again for this chip, or set `wave64` to match").into());
+    }
+    Ok(())
+}
+
+/// Where each global name is first written, with a use preferred to a declaration.
+fn mentions(text: &str) -> BTreeMap<String, Location> {
+    static GLOBAL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"@(?:"([^"]*)"|([-\w$.]+))"#).expect("the pattern is valid"));
+    let mut lines: Vec<_> = (1..).zip(text.lines()).collect();
+    lines
+        .sort_by_key(|(_, line)| line.starts_with("declare") || line.trim_start().starts_with(';'));
+    let mut found = BTreeMap::new();
+    for (line, code) in lines {
+        for name in GLOBAL.captures_iter(code).filter_map(|global| global.get(1).or(global.get(2)))
+        {
+            found.entry(name.as_str().to_owned()).or_insert(Location {
+                file: None,
+                line,
+                column: name.start() as u32,
+            });
+        }
+    }
+    found
+}

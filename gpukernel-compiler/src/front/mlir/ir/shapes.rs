@@ -1,0 +1,34 @@
+//! What `melior` does not say of shaped types.
+
+use melior::ir::r#type::MemRefType;
+use melior::ir::{Type, TypeLike};
+use mlir_sys::*;
+
+/// The element type and the shape of a vector.
+pub(in crate::front::mlir) fn vector_shape(ty: Type<'_>) -> Option<(Type<'_>, Vec<u64>)> {
+    // SAFETY: it is a vector, and the dimensions are below its rank.
+    ty.is_vector().then(|| unsafe {
+        let raw = ty.to_raw();
+        let sizes = (0..mlirShapedTypeGetRank(raw) as isize)
+            .map(|at| mlirShapedTypeGetDimSize(raw, at) as u64);
+        (Type::from_raw(mlirShapedTypeGetElementType(raw)), sizes.collect())
+    })
+}
+
+/// The strides and offset of a memref, with `None` for each that is dynamic. A layout that is not
+/// strided has none.
+pub(in crate::front::mlir) fn strides_and_offset(
+    memref: MemRefType<'_>,
+) -> Option<(Vec<Option<i64>>, Option<i64>)> {
+    // SAFETY: it is a ranked memref, and there is room for a stride in each dimension.
+    unsafe {
+        let mut strides = vec![0; mlirShapedTypeGetRank(memref.to_raw()) as usize];
+        let mut offset = 0;
+        let is_strided =
+            mlirMemRefTypeGetStridesAndOffset(memref.to_raw(), strides.as_mut_ptr(), &mut offset)
+                .value
+                != 0;
+        let known = |number| (!mlirShapedTypeIsDynamicStrideOrOffset(number)).then_some(number);
+        is_strided.then(|| (strides.into_iter().map(known).collect(), known(offset)))
+    }
+}

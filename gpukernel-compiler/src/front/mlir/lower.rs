@@ -1,0 +1,285 @@
+//! The pipeline from one module to LLVM IR.
+//!
+//! Up to its last step it is the same for every target: the `gpu` dialect becomes calls of the
+//! device interface, not a vendor's operations. So what the cpu computes says something of the GPUs.
+
+use std::collections::BTreeMap;
+
+use gpukernel_model::{Backend, CallingConvention, Chip, Diagnostic, Location};
+
+use super::extract::Extracted;
+use super::ir::{Context, Module, Op};
+use super::{position, rewrite, signature, support};
+use crate::front::Request;
+use crate::llvm::{Session, Unit};
+use crate::program::Program;
+use crate::unsupported::unsupported;
+use crate::{Outcome, Source, Stage, StageText};
+
+/// All that a program depends on. Chips that agree on these share it.
+#[derive(PartialEq, Eq)]
+pub(super) struct Settings {
+    pub(super) module: usize,
+    pub(super) backend: Backend,
+    /// The AMD processor, if the module has operations whose lowering depends on it.
+    chipset: Option<&'static str>,
+    pub(super) calling_convention: CallingConvention,
+    pub(super) index_bits: u32,
+    pub(super) subgroup_size: u32,
+    pub(super) bounds_checks: bool,
+    data_layout: String,
+    lines: bool,
+    keep_mlir: bool,
+}
+
+impl Settings {
+    pub(super) fn new(request: &Request<'_>, module: &Extracted) -> Self {
+        let target = &request.job.target;
+        let has_amdgpu = module.operations.iter().any(|name| name.starts_with("amdgpu."));
+        Self {
+            module: request.job.module,
+            backend: target.chip().backend(),
+            chipset: match target.chip() {
+                // MLIR refuses a generic chip, and its oldest member has what all of them have.
+                Chip::Amd(chip) if has_amdgpu => Some(chip.members()[0]),
+                _ => None,
+            },
+            calling_convention: target.options().calling_convention.unwrap_or_default(),
+            index_bits: target.options().index_bits.unwrap_or(64),
+            subgroup_size: target.subgroup_size(),
+            bounds_checks: target.options().bounds_checks == Some(true),
+            data_layout: request.data_layout.to_owned(),
+            lines: request.lines,
+            keep_mlir: request.job.emit.contains(&Stage::Mlir),
+        }
+    }
+}
+
+/// What each step knows of the job.
+pub(super) struct Lowering<'a> {
+    pub(super) source: &'a Source,
+    pub(super) settings: &'a Settings,
+    /// For errors alone; a program may not depend on it.
+    pub(super) chip: Chip,
+    name: &'a str,
+    operations: BTreeMap<Location, String>,
+}
+
+impl Lowering<'_> {
+    /// The integer type that `index` becomes.
+    pub(super) fn index_type(&self) -> String {
+        format!("i{}", self.settings.index_bits)
+    }
+
+    /// The error for `op`, under the name of the operation in the source that it comes from.
+    pub(super) fn unsupported(&self, op: Op<'_>) -> Diagnostic {
+        self.unsupported_at(op.position(), op.name())
+    }
+
+    fn unsupported_at(&self, position: Option<Location>, otherwise: &str) -> Diagnostic {
+        let name = position.as_ref().and_then(|position| self.operations.get(position));
+        unsupported(name.map_or(otherwise, String::as_str), self.name, self.chip).at(position)
+    }
+
+    /// Turns what one of MLIR's passes says into an error that names the operation and the chip.
+    fn blame(&self, errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let first =
+            errors.into_iter().next().unwrap_or_else(|| Diagnostic::error("MLIR gives no reason"));
+        self.unsupported_at(first.location, self.name).note(first.message).into()
+    }
+}
+
+/// The `gpu.module`.
+fn root<'m>(module: &'m Module<'_>) -> Op<'m> {
+    module.root().children()[0]
+}
+
+pub(super) fn lower(
+    context: &Context,
+    source: &Source,
+    extracted: &Extracted,
+    settings: &Settings,
+    chip: Chip,
+) -> Outcome<Program> {
+    let mut module = Module::parse(context, &extracted.bytecode)?;
+    let placed = root(&module)
+        .walk()
+        .into_iter()
+        .rev()
+        .filter_map(|op| Some((position::of(op.location())?, op.name().to_owned())));
+    let lowering = Lowering {
+        source,
+        settings,
+        chip,
+        name: &extracted.info.name,
+        operations: placed.collect(),
+    };
+
+    let mut warnings = Vec::new();
+    support::check_source(root(&module), &lowering)?;
+    let kernels = signature::lower_all(root(&module), &lowering, &mut warnings)?;
+    let imports = declarations(root(&module));
+    simplify(&mut module, &lowering)?;
+    convert(&mut module, &lowering).map_err(|errors| lowering.blame(errors))?;
+    support::check_lowered(root(&module), &lowering)?;
+
+    let stages =
+        settings.keep_mlir.then(|| StageText { extension: "mlir".to_owned(), text: module.text() });
+    let session = Session::new();
+    let unit = translate(&mut module, &lowering, &session)?;
+    undo_c_wrappers(&unit, &imports);
+    let (name, bitcode) = (extracted.info.name.clone(), unit.bitcode());
+    Ok(Program {
+        name,
+        bitcode,
+        kernels,
+        operations: lowering.operations,
+        stages: stages.into_iter().collect(),
+        warnings,
+        ..Program::default()
+    })
+}
+
+/// Runs `passes` inside the `gpu.module`, if that has an operation whose name starts with one of
+/// `triggers`. Most modules need few of them.
+fn run_if(module: &mut Module<'_>, triggers: &[&str], passes: &str) -> Outcome<()> {
+    if has(module, triggers) { module.run(&format!("gpu.module({passes})")) } else { Ok(()) }
+}
+
+fn has(module: &Module<'_>, prefixes: &[&str]) -> bool {
+    root(module).walk().iter().any(|op| prefixes.iter().any(|prefix| op.name().starts_with(prefix)))
+}
+
+/// Brings the module down to scalars, flat vectors, plain memory accesses and the device interface.
+fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
+    let blame = |errors| lowering.blame(errors);
+    rewrite::memory(root(module), lowering)?;
+    rewrite::lane_zero(root(module), lowering)?;
+    run_if(module, &["linalg."], "convert-linalg-to-loops").map_err(blame)?;
+    run_if(module, &["affine."], "affine-expand-index-ops,lower-affine").map_err(blame)?;
+    run_if(module, &["scf.forall"], "scf-forall-to-for").map_err(blame)?;
+    run_if(module, &["complex."], "convert-complex-to-standard").map_err(blame)?;
+
+    // Which lanes run together is read from the nesting of `scf`, so all of it has to be in view.
+    if has(module, rewrite::NEED_LANES) {
+        run_if(module, &["cf.br", "cf.cond_br", "cf.switch"], "lift-cf-to-scf").map_err(blame)?;
+        run_if(module, &["func.call"], "inline{default-pipeline=},symbol-dce").map_err(blame)?;
+    }
+    rewrite::subgroups(root(module), lowering)?;
+    rewrite::positions(root(module), lowering)?;
+    rewrite::printing(root(module), lowering)?;
+    rewrite::matrices(root(module), lowering)?;
+
+    if has(module, &["vector."]) {
+        rewrite::vectors(module).map_err(blame)?;
+    }
+    if lowering.settings.bounds_checks {
+        rewrite::bounds(root(module), lowering)?;
+    }
+    rewrite::dynamic_shared_memory(root(module), lowering)?;
+    rewrite::atomics(root(module), lowering)?;
+    rewrite::math(root(module), lowering)
+}
+
+/// Converts what is left to the LLVM dialect and the vendor's.
+fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
+    let Settings { backend, chipset, index_bits, data_layout, .. } = lowering.settings;
+    let may_step_backwards = rewrite::has_negative_strides(root(module));
+    root(module).set_text("llvm.data_layout", data_layout);
+
+    run_if(module, &["nvgpu."], "convert-nvgpu-to-nvvm")?;
+    run_if(module, &["memref.reshape"], "memref-expand")?;
+    let views =
+        ["memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.extract_"];
+    run_if(module, &views, "expand-strided-metadata")?;
+    run_if(module, &["affine."], "affine-expand-index-ops,lower-affine")?;
+    run_if(module, &["arith.ceildiv", "arith.floordiv", "arith.scaling_"], "arith-expand")?;
+    run_if(module, &["math."], "convert-math-to-llvm")?;
+    rewrite::hide_intrinsics(root(module))?;
+    run_if(module, &["scf."], "convert-scf-to-cf")?;
+
+    // These two convert every dialect, and know the numbers of the `gpu` dialect's memory spaces.
+    // With no `gpu` operation left, NVIDIA's has nothing of NVIDIA's in it, and serves the cpu.
+    let conversion = match backend {
+        Backend::Rocdl => format!(
+            "convert-gpu-to-rocdl{{chipset={} runtime=HIP index-bitwidth={index_bits}}}",
+            chipset.unwrap_or("gfx900")
+        ),
+        Backend::Nvvm | Backend::Cpu => {
+            format!("convert-gpu-to-nvvm{{index-bitwidth={index_bits}}}")
+        }
+    };
+    module.run(&format!("gpu.module({conversion},reconcile-unrealized-casts)"))?;
+    if *backend == Backend::Nvvm {
+        run_if(module, &["nvvm."], "convert-nvvm-to-llvm,reconcile-unrealized-casts")?;
+    }
+    if may_step_backwards {
+        rewrite::allow_negative_offsets(root(module));
+    }
+    Ok(())
+}
+
+fn translate<'s>(
+    module: &mut Module<'_>,
+    lowering: &Lowering<'_>,
+    session: &'s Session,
+) -> Outcome<Unit<'s>> {
+    // The pass for line tables takes a `builtin.module`, so the code moves up into it.
+    let (outer, inner) = (module.root(), root(module));
+    for op in inner.children() {
+        if op.attribute(signature::KERNEL).is_some() {
+            // `nvvm.grid_constant` is valid only under this mark. The back end sets the convention.
+            op.set_attribute("nvvm.kernel", module.context().attribute("unit"));
+        }
+        op.move_before(inner);
+    }
+    outer.set_location(inner.location());
+    outer.set_text("llvm.data_layout", &lowering.settings.data_layout);
+    inner.erase();
+
+    if lowering.settings.lines {
+        position::name_files(module.root(), &lowering.source.name);
+        let kind = if lowering.settings.backend == Backend::Nvvm {
+            "DebugDirectivesOnly"
+        } else {
+            "LineTablesOnly"
+        };
+        module.run(&format!("ensure-debug-info-scope-on-llvm-func{{emission-kind={kind}}}"))?;
+    }
+    let placed = |errors: Vec<Diagnostic>| {
+        let own = |mut error: Diagnostic| {
+            error
+                .locations_mut()
+                .for_each(|at| drop(at.file.take_if(|file| *file == lowering.source.name)));
+            error
+        };
+        lowering.blame(errors.into_iter().map(own).collect())
+    };
+    module.verify().map_err(placed)?;
+    module.translate(module.root(), session).map_err(placed)
+}
+
+/// The `func.func`s that the module leaves to a library.
+fn declarations(root: Op<'_>) -> Vec<String> {
+    let functions = root.find("func.func").into_iter();
+    functions
+        .filter(|op| op.body().is_none() && op.attribute("llvm.emit_c_interface").is_none())
+        .filter_map(Op::symbol)
+        .collect()
+}
+
+/// MLIR's GPU conversions define each declared function as a call of `_mlir_ciface_NAME`, which no
+/// library has.
+fn undo_c_wrappers(unit: &Unit<'_>, imports: &[String]) {
+    let editor = unit.editor();
+    for function in imports.iter().filter_map(|name| unit.function(name)) {
+        editor.forget_body(function);
+    }
+    for wrapper in unit
+        .functions()
+        .into_iter()
+        .filter(|it| it.name().starts_with("_mlir_ciface_") && !it.is_declaration())
+    {
+        editor.forget_body(wrapper);
+    }
+}

@@ -1,0 +1,62 @@
+//! From MLIR's locations to lines and columns.
+
+use gpukernel_model::Location;
+use melior::ir::Location as MlirLocation;
+
+use super::ir::Op;
+
+/// What MLIR calls a buffer that it was given no name for: the source itself.
+fn is_own(file: &str) -> bool {
+    file.is_empty() || file == "-"
+}
+
+/// The innermost position in a location, which may be named, fused or a chain of calls.
+pub(super) fn of(location: MlirLocation<'_>) -> Option<Location> {
+    if location.is_file_line_col_range() {
+        let name = location.file_line_col_range_filename();
+        let file = name.as_string_ref().as_str().ok()?.to_owned();
+        let line = u32::try_from(location.file_line_col_range_start_line())
+            .ok()
+            .filter(|&line| line != 0)?;
+        let column = u32::try_from(location.file_line_col_range_start_column()).unwrap_or(0);
+        Some(Location { file: (!is_own(&file)).then_some(file), line, column })
+    } else if location.is_name() {
+        of(location.name_child_location())
+    } else if location.is_call_site() {
+        of(location.call_site_callee()).or_else(|| of(location.call_site_caller()))
+    } else if location.is_fused() {
+        (0..location.fused_num_locations()).find_map(|index| of(location.fused_location(index)))
+    } else {
+        None
+    }
+}
+
+impl Op<'_> {
+    /// Where this is in the source, or else the nearest operation around it.
+    pub(super) fn position(self) -> Option<Location> {
+        std::iter::once(self).chain(self.ancestors()).find_map(|op| of(op.location()))
+    }
+}
+
+/// Gives each operation a plain position that names its file, for the line tables. A module that
+/// brings debug information of its own is left as it is.
+pub(super) fn name_files(root: Op<'_>, own_name: &str) {
+    let context = root.module().context().melior();
+    let ops = root.walk();
+    let has_scope = |op: &Op<'_>| {
+        op.name() == "llvm.func" && op.location().to_string().contains("llvm.di_subprogram")
+    };
+    if ops.iter().any(has_scope) {
+        return;
+    }
+    for op in ops {
+        let Location { file, line, column } =
+            op.position().unwrap_or(Location { file: None, line: 0, column: 0 });
+        op.set_location(MlirLocation::new(
+            context,
+            file.as_deref().unwrap_or(own_name),
+            line as usize,
+            column as usize,
+        ));
+    }
+}

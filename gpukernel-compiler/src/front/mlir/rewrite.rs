@@ -1,0 +1,32 @@
+//! Our own rewrites: for the operations that MLIR lowers for one vendor, for none, or wrongly.
+
+mod atomics;
+mod bounds;
+mod lane_zero;
+mod lanes;
+mod math;
+mod matrices;
+mod memory;
+mod positions;
+mod printing;
+mod reductions;
+mod subgroups;
+mod vectors;
+
+pub(super) use atomics::atomics;
+pub(super) use bounds::bounds;
+pub(super) use lane_zero::lane_zero;
+pub(super) use math::{hide_intrinsics, math};
+pub(super) use matrices::matrices;
+pub(super) use memory::{
+    allow_negative_offsets, dynamic_shared_memory, has_negative_strides, memory, shared_variable,
+};
+pub(super) use positions::positions;
+pub(super) use printing::printing;
+pub(super) use subgroups::{NEED_LANES, subgroups};
+pub(super) use vectors::vectors;
+
+use super::ir::{Op, Value};
+use super::lower::Lowering;
+use super::snippet::{Snippet, op, text};
+use crate::Outcome;

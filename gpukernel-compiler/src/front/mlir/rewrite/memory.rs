@@ -1,0 +1,208 @@
+//! Where memrefs live, and copies between them.
+
+use melior::ir::r#type::MemRefType;
+use melior::ir::{ShapedTypeLike, TypeLike};
+
+use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
+use crate::front::mlir::extract::is_function;
+use crate::front::mlir::ir::strides_and_offset;
+use crate::front::mlir::types::{self, Space};
+
+/// The most elements that a `memref.alloc` may have to be moved to the stack.
+const MAX_STACK_ELEMENTS: u64 = 4096;
+
+/// The alignment of dynamic shared memory, which is the most that a TMA swizzle needs.
+const DYNAMIC_ALIGNMENT: u32 = 1024;
+
+pub(in crate::front::mlir) fn memory(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
+    for op in root.walk().into_iter().filter(|op| op.dialect() == "memref" && op.block().is_some())
+    {
+        match op.name() {
+            "memref.alloc" | "memref.alloca" => place_allocation(op, lowering)?,
+            "memref.copy" => copy(op)?,
+            // A hint, which neither GPU's code generator takes.
+            "memref.prefetch" => op.erase(),
+            _ => {}
+        }
+    }
+    root.find("affine.prefetch").into_iter().for_each(Op::erase);
+    Ok(())
+}
+
+/// Declares a new variable in shared memory, and gives the name of its memref.
+pub(in crate::front::mlir) fn shared_variable(
+    code: &mut Snippet<'_>,
+    memref: &str,
+    align: Option<u64>,
+) -> String {
+    let symbol = code.fresh_symbol("shared");
+    // Enough for the widest access, so that neighbouring loads can become one.
+    let align = align.unwrap_or(0).max(16);
+    code.global(
+        &symbol,
+        format!(
+            "memref.global \"private\" @{symbol} : {memref} = uninitialized {{alignment = {align}}}"
+        ),
+    );
+    op!(code, "memref.get_global @{symbol} : {memref}")
+}
+
+/// The first operation of the function around `op`.
+pub(super) fn function_start(op: Op<'_>) -> Op<'_> {
+    let function = op.ancestors().find(|&op| is_function(op));
+    function.and_then(Op::body).map_or(op, |entry| entry.ops()[0])
+}
+
+/// The operations that use a memref or a view of it. `None` if it leaves its block's sight.
+fn accesses(memref: Value<'_>) -> Option<Vec<Op<'_>>> {
+    let mut found = Vec::new();
+    for user in memref.users() {
+        let escapes = matches!(user.dialect(), "scf" | "cf" | "builtin")
+            || user.name().ends_with("yield")
+            || user.name().ends_with("return");
+        if escapes
+            || matches!(
+                user.name(),
+                "arith.select" | "affine.for" | "memref.extract_aligned_pointer_as_index"
+            )
+        {
+            return None;
+        }
+        for view in user
+            .results()
+            .into_iter()
+            .filter(|result| result.ty().is_mem_ref() || result.ty().is_unranked_mem_ref())
+        {
+            found.extend(accesses(view)?);
+        }
+        found.push(user);
+    }
+    Some(found)
+}
+
+/// Gives an allocation of a fixed size a fixed place. AMD has no heap, NVIDIA's is slow, and an
+/// `alloca` in a loop would grow the stack with each round.
+fn place_allocation(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
+    let value = op.results()[0];
+    let Ok(memref) = MemRefType::try_from(value.ty()) else { return Ok(()) };
+    let is_shared = Space::of(memref) == Some(Space::Workgroup);
+    let Some(accesses) = accesses(value).filter(|_| op.operands().is_empty()) else {
+        return match is_shared {
+            true => Err(lowering
+                .unsupported(op)
+                .note("shared memory needs a fixed size, and cannot be yielded or returned")
+                .into()),
+            false => Ok(()),
+        };
+    };
+
+    let elements = types::shape(&memref).into_iter().flatten().fold(1, u64::saturating_mul);
+    let align = op.integer("alignment").map(|align| align as u64);
+    let is_private = Space::of(memref) == Some(Space::Private);
+    let is_small = Space::of(memref) == Some(Space::Flat) && elements <= MAX_STACK_ELEMENTS;
+    let stays_here =
+        !accesses.iter().any(|op| op.name().contains("call") || op.name() == "memref.realloc");
+    let mut code = Snippet::before(function_start(op));
+    let placed = match op.name() {
+        _ if is_shared => shared_variable(&mut code, &memref.to_string(), align),
+        "memref.alloc" if !(is_private || is_small && stays_here) => return Ok(()),
+        _ => op!(
+            code,
+            "memref.alloca() {{{}}} : {memref}",
+            align.map(|align| format!("alignment = {align}")).unwrap_or_default()
+        ),
+    };
+    accesses.into_iter().filter(|op| op.name() == "memref.dealloc").for_each(Op::erase);
+    op.replace(&[code.value(&placed, memref)?]);
+    Ok(())
+}
+
+/// MLIR would call its host runtime for any but a contiguous copy.
+fn copy(op: Op<'_>) -> Outcome<()> {
+    let (operands, mut code) = (op.operands(), Snippet::before(op));
+    let [(from, from_type), (to, to_type)] =
+        [0, 1].map(|at| (code.input(operands[at]), operands[at].ty()));
+    let rank = MemRefType::try_from(from_type).map_or(0, |memref| memref.rank());
+    let [zero, one] = [0, 1].map(|number| code.constant(number, "index"));
+    let indices: Vec<_> = (0..rank).map(|_| code.fresh()).collect();
+    for (dimension, index) in indices.iter().enumerate() {
+        let dimension = code.constant(dimension, "index");
+        let size = op!(code, "memref.dim {from}, {dimension} : {from_type}");
+        text!(code, "scf.for {index} = {zero} to {size} step {one} {{");
+    }
+    let indices = indices.join(", ");
+    let element = op!(code, "memref.load {from}[{indices}] : {from_type}");
+    text!(code, "memref.store {element}, {to}[{indices}] : {to_type} {}", "}".repeat(rank));
+    code.replace(&[])
+}
+
+/// Gives `gpu.dynamic_shared_memory` its address, and the size that the launch asked for.
+pub(in crate::front::mlir) fn dynamic_shared_memory(
+    root: Op<'_>,
+    lowering: &Lowering<'_>,
+) -> Outcome<()> {
+    const SYMBOL: &str = "__gpukernel_dynamic_shared_memory";
+    for op in root.find("gpu.dynamic_shared_memory") {
+        let mut code = Snippet::before(op);
+        code.global(SYMBOL, format!("llvm.mlir.global external @{SYMBOL}() {{addr_space = 3 : i32, alignment = {DYNAMIC_ALIGNMENT}}} : !llvm.array<0 x i8>"));
+        let start = op!(code, "llvm.mlir.addressof @{SYMBOL} : !llvm.ptr<3>");
+        let bytes = code.call("dynamic_shared_bytes", &[], "i32");
+        let index = lowering.index_type();
+        let bytes =
+            if index == "i32" { bytes } else { op!(code, "arith.extui {bytes} : i32 to {index}") };
+        let [zero, one] = [0, 1].map(|number| code.constant(number, &index));
+
+        let ty = format!(
+            "!llvm.struct<(ptr<3>, ptr<3>, {index}, array<1 x {index}>, array<1 x {index}>)>"
+        );
+        let fields = [("0", &start), ("1", &start), ("2", &zero), ("3, 0", &bytes), ("4, 0", &one)];
+        let whole =
+            fields.into_iter().fold(op!(code, "llvm.mlir.poison : {ty}"), |whole, (at, value)| {
+                op!(code, "llvm.insertvalue {value}, {whole}[{at}] : {ty}")
+            });
+        let memref = op!(
+            code,
+            "builtin.unrealized_conversion_cast {whole} : {ty} to {}",
+            op.results()[0].ty()
+        );
+        code.replace(&[&memref])?;
+    }
+    Ok(())
+}
+
+/// Whether a memref in the module may step backwards through memory.
+pub(in crate::front::mlir) fn has_negative_strides(root: Op<'_>) -> bool {
+    root.walk().into_iter().any(|op| {
+        let layouts = op
+            .results()
+            .into_iter()
+            .filter_map(|result| strides_and_offset(MemRefType::try_from(result.ty()).ok()?));
+        let is_negative =
+            layouts.flat_map(|(strides, _)| strides).flatten().any(|stride| stride < 0);
+        // The last group of operands of a view are its dynamic strides.
+        let is_view = matches!(op.name(), "memref.subview" | "memref.reinterpret_cast");
+        let is_open = is_view
+            && op.integers("operandSegmentSizes").is_some_and(|sizes| sizes.last() != Some(&0));
+        is_negative
+            || is_open
+            || (is_view
+                && op
+                    .attribute("static_strides")
+                    .is_some_and(|strides| strides.to_string().contains('-')))
+    })
+}
+
+/// MLIR marks every address computation as one that only adds. With a negative stride, that would
+/// let LLVM drop the access.
+pub(in crate::front::mlir) fn allow_negative_offsets(root: Op<'_>) {
+    let context = root.module().context();
+    for op in root.walk() {
+        match op.name() {
+            "llvm.getelementptr" => op.set_attribute("noWrapFlags", context.attribute("0 : i32")),
+            "llvm.mul" | "llvm.add" => {
+                op.set_attribute("overflowFlags", context.attribute("0 : i32"))
+            }
+            _ => {}
+        }
+    }
+}

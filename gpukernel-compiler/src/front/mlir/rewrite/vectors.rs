@@ -1,0 +1,78 @@
+//! Lowers the `vector` dialect to the operations that convert one to one.
+
+use melior::ir::Type;
+
+use super::{Outcome, Snippet, op};
+use crate::front::mlir::ir::Module;
+use crate::front::mlir::types;
+
+/// Applies sets of patterns. MLIR's pass for these patterns also converts, and does
+/// so with an `index` of 64 bits and without the GPU's memory spaces.
+fn apply(module: &mut Module<'_>, patterns: &[&str]) -> Outcome<()> {
+    let patterns: String =
+        patterns.iter().map(|name| format!("transform.apply_patterns.vector.{name}\n")).collect();
+    let script = format!(
+        "module attributes {{transform.with_named_sequence}} {{
+           transform.named_sequence @lower(%module: !transform.any_op {{transform.readonly}}) {{
+             transform.apply_patterns to %module {{ {patterns} }} : !transform.any_op
+             transform.yield
+           }}
+         }}"
+    );
+    module.apply(&Module::parse(module.context(), script.as_bytes())?)
+}
+
+pub(in crate::front::mlir) fn vectors(module: &mut Module<'_>) -> Outcome<()> {
+    module.run("gpu.module(func.func(lower-vector-mask,lower-vector-multi-reduction))")?;
+    apply(
+        module,
+        &[
+            "lower_contraction lowering_strategy = outerproduct",
+            "transfer_permutation_patterns",
+            "lower_scan",
+            "lower_multi_reduction",
+        ],
+    )?;
+    module.run("gpu.module(convert-vector-to-scf{full-unroll=true})")?;
+    apply(
+        module,
+        &[
+            "lower_contraction",
+            "lower_outerproduct",
+            "lower_transfer max_transfer_rank = 1",
+            "materialize_masks",
+            "lower_create_mask",
+            "lower_masks",
+            "lower_gather",
+            "lower_broadcast",
+            "lower_bitcast",
+            "lower_interleave",
+            "lower_shape_cast",
+            "lower_transpose",
+            "unroll_from_elements",
+            "unroll_to_elements",
+        ],
+    )
+}
+
+/// Every position in a shape, in row-major order.
+pub(super) fn positions(shape: &[u64]) -> Vec<Vec<u64>> {
+    let extend = |starts: Vec<Vec<u64>>, &size: &u64| {
+        starts
+            .iter()
+            .flat_map(|start| (0..size).map(move |at| [start, &[at][..]].concat()))
+            .collect()
+    };
+    shape.iter().fold(vec![Vec::new()], extend)
+}
+
+/// The names of a vector's elements in row-major order, or a scalar's own.
+pub(super) fn scalars(code: &mut Snippet<'_>, name: &str, ty: Type<'_>) -> Vec<String> {
+    match types::lanes(ty) {
+        (scalar, Some(shape)) => positions(&shape)
+            .into_iter()
+            .map(|at| op!(code, "vector.extract {name}{at:?} : {scalar} from {ty}"))
+            .collect(),
+        (_, None) => vec![name.to_owned()],
+    }
+}

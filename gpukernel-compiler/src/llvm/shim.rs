@@ -1,0 +1,52 @@
+//! The Rust side of `shim.cpp`.
+
+use std::ffi::{CString, c_char};
+
+use inkwell::llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
+use inkwell::module::Module;
+use inkwell::targets::TargetMachine;
+
+use super::{Value, take_message};
+
+unsafe extern "C" {
+    fn gpukernel_lld(arguments: *const *const c_char, count: usize) -> *mut c_char;
+    fn gpukernel_link_needed(module: LLVMModuleRef, library: LLVMModuleRef) -> bool;
+    fn gpukernel_expand_constant_users(constant: LLVMValueRef);
+    fn gpukernel_knows_feature(machine: LLVMTargetMachineRef, name: *const c_char) -> bool;
+}
+
+/// Runs LLD's ELF driver in this process. An error is what it printed.
+pub(crate) fn lld(arguments: &[&[u8]]) -> Result<(), String> {
+    let arguments = arguments.iter().map(|&argument| CString::new(argument));
+    let arguments: Vec<_> =
+        arguments.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+    // SAFETY: the pointers are to C strings that outlive the call, and the result is null or a
+    // message that is now ours.
+    unsafe {
+        let log = gpukernel_lld(pointers.as_ptr(), pointers.len());
+        if log.is_null() { Ok(()) } else { Err(take_message(log)) }
+    }
+}
+
+/// Moves from `library` the definitions that `module` lacks. Gives whether that worked.
+pub(super) fn link_needed<'c>(module: &Module<'c>, library: Module<'c>) -> bool {
+    let library = std::mem::ManuallyDrop::new(library);
+    // SAFETY: both modules are alive. The shim frees `library`, which is not dropped here.
+    unsafe { gpukernel_link_needed(module.as_mut_ptr(), library.as_mut_ptr()) }
+}
+
+/// Turns the constant expressions that use `global` in functions into instructions.
+pub(crate) fn expand_constant_users(global: Value<'_>) {
+    assert!(global.is_variable());
+    // SAFETY: a global variable is a constant.
+    unsafe { gpukernel_expand_constant_users(global.0) }
+}
+
+/// Whether the machine's architecture has a feature of this name.
+pub(super) fn knows_feature(machine: &TargetMachine, name: &str) -> bool {
+    // SAFETY: the machine and the string are alive for the call.
+    CString::new(name)
+        .is_ok_and(|name| unsafe { gpukernel_knows_feature(machine.as_mut_ptr(), name.as_ptr()) })
+}
