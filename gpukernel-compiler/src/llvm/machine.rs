@@ -87,7 +87,7 @@ impl Machine {
                     )
                 })
                 .ok_or_else(|| {
-                    Diagnostic::error(format!("LLVM cannot compile for {}", target.chip()))
+                    vec![Diagnostic::error(format!("LLVM cannot compile for {}", target.chip()))]
                 })
         };
 

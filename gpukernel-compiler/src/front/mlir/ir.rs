@@ -4,11 +4,13 @@
 //! borrow their [`Module`]: an erased operation stays allocated until that borrow ends, and passes
 //! take the module mutably, so no handle can dangle.
 
+mod attributes;
 mod context;
 mod handles;
 mod module;
 mod shapes;
 
+pub(super) use attributes::{entries, name_of, text_of};
 pub(super) use context::Context;
 pub(super) use handles::{Block, Op, Value};
 pub(super) use module::Module;

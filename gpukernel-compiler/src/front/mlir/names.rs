@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::ir::Value;
+use super::ir::{Value, name_of};
 use super::position;
 
 /// The lines of a source, or none if it is bytecode.
@@ -21,7 +21,7 @@ impl<'a> Names<'a> {
     pub(super) fn of(&self, value: Value<'_>) -> Option<String> {
         let name = self.written(value).or_else(|| {
             let location = Some(value.location()).filter(|location| location.is_name())?;
-            Some(location.name_value().as_string_ref().as_str().ok()?.to_owned())
+            Some(name_of(location.name_value()))
         })?;
         let is_number = name.trim_start_matches("arg").bytes().all(|byte| byte.is_ascii_digit());
         (!is_number).then_some(name)

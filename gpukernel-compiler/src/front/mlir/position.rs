@@ -3,7 +3,7 @@
 use gpukernel_model::Location;
 use melior::ir::Location as MlirLocation;
 
-use super::ir::Op;
+use super::ir::{Op, name_of};
 
 /// What MLIR calls a buffer that it was given no name for: the source itself.
 fn is_own(file: &str) -> bool {
@@ -13,8 +13,7 @@ fn is_own(file: &str) -> bool {
 /// The innermost position in a location, which may be named, fused or a chain of calls.
 pub(super) fn of(location: MlirLocation<'_>) -> Option<Location> {
     if location.is_file_line_col_range() {
-        let name = location.file_line_col_range_filename();
-        let file = name.as_string_ref().as_str().ok()?.to_owned();
+        let file = name_of(location.file_line_col_range_filename());
         let line = u32::try_from(location.file_line_col_range_start_line())
             .ok()
             .filter(|&line| line != 0)?;

@@ -9,16 +9,15 @@ mod rebuild;
 use gpukernel_model::{
     Access, CallingConvention, Diagnostic, LaunchBounds, Layout, Memref, ParamType, Pointee, Role,
 };
-use melior::ir::attribute::{IntegerAttribute, StringAttribute, TypeAttribute};
+use melior::ir::attribute::{IntegerAttribute, TypeAttribute};
 use melior::ir::r#type::{FunctionType, MemRefType};
 use melior::ir::{Attribute, ShapedTypeLike, TypeLike};
 
 use self::rebuild::rebuild;
 use super::extract::{DYNAMIC_SHARED_BYTES, PARAM_NAMES, is_kernel};
-use super::ir::{Op, Value, strides_and_offset};
+use super::ir::{Op, Value, entries, strides_and_offset, text_of};
 use super::lower::Lowering;
 use super::types::{self, Space};
-use super::written_targets::entries;
 use crate::Outcome;
 use crate::program::{DeclaredParam, Signature};
 
@@ -110,8 +109,7 @@ fn params<'m>(
 ) -> Outcome<Vec<Param<'m>>> {
     let (names, attributes) = (kernel.array(PARAM_NAMES), kernel.array("arg_attrs"));
     let params = inputs(kernel).into_iter().enumerate().map(|(index, value)| {
-        let name = names.get(index).and_then(|&name| StringAttribute::try_from(name).ok());
-        let name = name.map(|name| name.value().to_owned()).filter(|name| !name.is_empty());
+        let name = names.get(index).copied().and_then(text_of).filter(|name| !name.is_empty());
         let mut param =
             plain(value, name, attributes.get(index).copied().map(entries).unwrap_or_default());
         let ty = value.ty();

@@ -4,10 +4,10 @@
 //! which MLIR can read back as a dictionary, and it leaves out what equals the default.
 
 use gpukernel_model::{Backend, Diagnostic, Options};
-use melior::ir::attribute::{DictionaryAttribute, IntegerAttribute, StringAttribute};
-use melior::ir::{Attribute, AttributeLike};
+use melior::ir::AttributeLike;
+use melior::ir::attribute::IntegerAttribute;
 
-use super::ir::Op;
+use super::ir::{Op, entries, text_of};
 use crate::{Outcome, WrittenTarget};
 
 /// The targets that a `gpu.module` lists.
@@ -41,11 +41,7 @@ fn read_one(module: Op<'_>, printed: &str) -> Result<WrittenTarget, String> {
         target_features: holder.text("features"),
         opt_level: holder.integer("O").map(|level| level as u8),
         abi: holder.text("abi").map(|abi| abi.parse().map_err(|_| unreadable())).transpose()?,
-        link: holder
-            .array("link")
-            .into_iter()
-            .filter_map(|path| Some(StringAttribute::try_from(path).ok()?.value().to_owned()))
-            .collect(),
+        link: holder.array("link").into_iter().filter_map(text_of).collect(),
         ..Options::default()
     };
     for (flag, value) in holder.attribute("flags").map(entries).unwrap_or_default() {
@@ -69,13 +65,4 @@ fn read_one(module: Op<'_>, printed: &str) -> Result<WrittenTarget, String> {
         chip: holder.text("chip").unwrap_or_else(|| default_chip.to_owned()),
         options,
     })
-}
-
-/// The entries of a dictionary.
-pub(super) fn entries(dictionary: Attribute<'_>) -> Vec<(String, Attribute<'_>)> {
-    let Ok(dictionary) = DictionaryAttribute::try_from(dictionary) else { return Vec::new() };
-    let entries = (0..dictionary.len()).filter_map(|index| dictionary.element(index).ok());
-    entries
-        .map(|(name, value)| (name.as_string_ref().as_str().unwrap_or_default().to_owned(), value))
-        .collect()
 }

@@ -6,8 +6,8 @@ use melior::ir::attribute::{DenseI32ArrayAttribute, IntegerAttribute, StringAttr
 use melior::ir::{Attribute, AttributeLike, Identifier, Location, Type, TypeLike};
 use mlir_sys::*;
 
-use super::Module;
 use super::module::string_ref;
+use super::{Module, name_of, text_of};
 
 macro_rules! handle {
     ($name:ident, $raw:ty, nullable) => {
@@ -157,27 +157,13 @@ impl<'m> Op<'m> {
         unsafe {
             let named = (0..mlirOperationGetNumDiscardableAttributes(self.raw))
                 .map(|at| mlirOperationGetDiscardableAttribute(self.raw, at));
-            let name = |raw| {
-                Identifier::from_raw(raw).as_string_ref().as_str().unwrap_or_default().to_owned()
-            };
+            let name = |raw| name_of(Identifier::from_raw(raw));
             named.map(|it| (name(it.name), Attribute::from_raw(it.attribute))).collect()
         }
     }
 
     pub(crate) fn text(self, name: &str) -> Option<String> {
-        let attribute = self
-            .attribute(name)
-            .filter(|attribute| StringAttribute::try_from(*attribute).is_ok())?;
-        // SAFETY: it is a string attribute, whose bytes live as long as the context.
-        let bytes = unsafe {
-            let text = mlirStringAttrGetValue(attribute.to_raw());
-            if text.length == 0 {
-                &[]
-            } else {
-                std::slice::from_raw_parts(text.data.cast(), text.length)
-            }
-        };
-        Some(String::from_utf8_lossy(bytes).into_owned())
+        text_of(self.attribute(name)?)
     }
 
     pub(crate) fn symbol(self) -> Option<String> {

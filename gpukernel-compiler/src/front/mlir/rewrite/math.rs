@@ -115,7 +115,7 @@ pub(in crate::front::mlir) fn hide_intrinsics(root: Op<'_>) -> Outcome<()> {
             .unwrap_or_default();
         let result = op!(
             code,
-            "llvm.call_intrinsic \"llvm.{name}\"({}) : ({}) -> {} {{{flags}}}",
+            "llvm.call_intrinsic \"llvm.{name}\"({}) {{{flags}}} : ({}) -> {}",
             names.join(", "),
             types.join(", "),
             types[0]
