@@ -4,13 +4,13 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 
-const SHIM: &str = "src/llvm/shim.cpp";
+const SHIM: [&str; 2] = ["src/llvm/debug_info.cpp", "src/llvm/shim.cpp"];
 
 /// The variable that `mlir-sys` reads, so that the shim is built against the LLVM that it links.
 const PREFIX: &str = "MLIR_SYS_220_PREFIX";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={SHIM}");
+    SHIM.iter().for_each(|file| println!("cargo::rerun-if-changed={file}"));
     println!("cargo::rerun-if-env-changed={PREFIX}");
 
     cc::Build::new()
@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .flag("-fno-rtti")
         .flag("-isystem")
         .flag(llvm_config("--includedir")?)
-        .file(SHIM)
+        .files(SHIM)
         .try_compile("gpukernel_shim")?;
 
     println!("cargo::rustc-link-search=native={}", llvm_config("--libdir")?);

@@ -23,36 +23,70 @@ const CHANNEL_VARIABLE: &str = "GPUKERNEL_SDK_CHANNEL";
 /// A vendor's files.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum Sdk {
-    /// ptxas, fatbinary and libdevice
+    /// ptxas, fatbinary, libdevice and CUDA's headers
     Cuda,
     /// ROCm's device libraries
     Rocm,
 }
 
-/// A package for linux-64, and the part of it that builds use.
+/// A package, and the part of it that builds use.
 struct Pin {
+    subdir: Subdir,
     file: &'static str,
     sha256: &'static str,
     bytes: u64,
     keep: &'static [&'static str],
 }
 
-const CUDA: [Pin; 2] = [
+const CUDA_HEADERS: &[&str] = &["targets/x86_64-linux/include"];
+
+const CUDA: [Pin; 6] = [
     Pin {
+        subdir: Subdir::Linux64,
         file: "cuda-nvcc-tools-12.9.86-he02047a_2.conda",
         sha256: "0e849be7b5e4832ca218ec2c48a9ba3a15a984f629e2e54f38a53f4f57220341",
         bytes: 27_380_012,
         keep: &["bin/ptxas", "bin/fatbinary"],
     },
     Pin {
+        subdir: Subdir::Linux64,
         file: "cuda-nvvm-tools-12.9.86-h4bc722e_2.conda",
         sha256: "45f5e881ed0d973132a5475a0b5c066db6e748ef3a831a14dba8374b252e0067",
         bytes: 24_246_736,
         keep: &["nvvm/libdevice"],
     },
+    Pin {
+        subdir: Subdir::NoArch,
+        file: "cuda-cudart-dev_linux-64-12.9.79-h3f2d84a_0.conda",
+        sha256: "ffe86ed0144315b276f18020d836c8ef05bf971054cf7c3eb167af92494080d5",
+        bytes: 389_140,
+        keep: CUDA_HEADERS,
+    },
+    Pin {
+        subdir: Subdir::NoArch,
+        file: "cuda-crt-dev_linux-64-12.9.86-ha770c72_2.conda",
+        sha256: "e6257534c4b4b6b8a1192f84191c34906ab9968c92680fa09f639e7846a87304",
+        bytes: 94_239,
+        keep: CUDA_HEADERS,
+    },
+    Pin {
+        subdir: Subdir::NoArch,
+        file: "cuda-cccl_linux-64-12.9.27-ha770c72_0.conda",
+        sha256: "2ee3b9564ca326226e5cda41d11b251482df8e7c757e333d28ec75213c75d126",
+        bytes: 1_150_650,
+        keep: CUDA_HEADERS,
+    },
+    Pin {
+        subdir: Subdir::Linux64,
+        file: "libcurand-dev-10.3.10.19-h676940d_1.conda",
+        sha256: "b506f93e7bea6d0e060f09f4bac6db3f57586084ac309db0d44b3756f5b0bc80",
+        bytes: 249_874,
+        keep: CUDA_HEADERS,
+    },
 ];
 
 const ROCM: [Pin; 1] = [Pin {
+    subdir: Subdir::Linux64,
     file: "rocm-device-libs-6.4.3-hc43e286_0.conda",
     sha256: "40ffc06c3bd954d703d98287ef7c9d412684b5cbf6466d012accbed6d9cff1af",
     bytes: 560_187,
@@ -163,7 +197,7 @@ fn download(pin: &Pin, shell: &mut Shell) -> Fallible<Vec<u8>> {
     let name = environment::text(CHANNEL_VARIABLE).unwrap_or_else(|| CHANNEL.to_owned());
     let config = ChannelConfig::default_with_root_dir(environment::current_dir()?);
     let channel = Channel::from_str(name, &config).map_err(|cause| failed(cause.to_string()))?;
-    let url = format!("{}{}", channel.platform_url(Subdir::Linux64), pin.file);
+    let url = format!("{}{}", channel.platform_url(pin.subdir), pin.file);
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| failed(cause.to_string()))?;

@@ -8,21 +8,33 @@ use crate::environment;
 use crate::sdk::Sdk;
 
 /// Every tool, in the order that `doctor` shows them.
-const TOOLS: [Tool; 5] = [Tool::Ptxas, Tool::Fatbinary, Tool::Libdevice, Tool::Ocml, Tool::Ockl];
+const TOOLS: [Tool; 8] = [
+    Tool::Ptxas,
+    Tool::Fatbinary,
+    Tool::Libdevice,
+    Tool::Ocml,
+    Tool::Ockl,
+    Tool::Clang,
+    Tool::CudaHeaders,
+    Tool::HipHeaders,
+];
+
+/// The variable that names clang.
+const CLANG: &str = "GPUKERNEL_CLANG";
 
 /// Whose a tool is, where it lies below a root, and which builds need it.
 pub(crate) struct Description {
-    pub(crate) sdk: Sdk,
+    sdk: Option<Sdk>,
     places: &'static [&'static str],
     pub(crate) needed_for: &'static str,
 }
 
 pub(crate) fn describe(tool: Tool) -> Description {
     let (sdk, places, needed_for): (_, &[_], _) = match tool {
-        Tool::Ptxas => (Sdk::Cuda, &["bin/ptxas"], "cubins, fatbins, and reports on PTX"),
-        Tool::Fatbinary => (Sdk::Cuda, &["bin/fatbinary"], "fatbins"),
+        Tool::Ptxas => (Some(Sdk::Cuda), &["bin/ptxas"], "cubins, fatbins, and reports on PTX"),
+        Tool::Fatbinary => (Some(Sdk::Cuda), &["bin/fatbinary"], "fatbins"),
         Tool::Libdevice => (
-            Sdk::Cuda,
+            Some(Sdk::Cuda),
             &[
                 "nvvm/libdevice/libdevice.10.bc",
                 "lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc",
@@ -30,14 +42,31 @@ pub(crate) fn describe(tool: Tool) -> Description {
             "math functions on NVIDIA",
         ),
         Tool::Ocml => (
-            Sdk::Rocm,
+            Some(Sdk::Rocm),
             &["amdgcn/bitcode/ocml.bc", "lib/amdgcn/bitcode/ocml.bc"],
             "math functions on AMD",
         ),
         Tool::Ockl => (
-            Sdk::Rocm,
+            Some(Sdk::Rocm),
             &["amdgcn/bitcode/ockl.bc", "lib/amdgcn/bitcode/ockl.bc"],
             "printing and other library calls on AMD",
+        ),
+        Tool::Clang => {
+            (None, &["clang-22", "/usr/lib/llvm-22/bin/clang", "clang"], "CUDA and HIP sources")
+        }
+        Tool::CudaHeaders => (
+            Some(Sdk::Cuda),
+            &[
+                "include/cuda.h",
+                "targets/x86_64-linux/include/cuda.h",
+                "targets/sbsa-linux/include/cuda.h",
+            ],
+            "CUDA sources on NVIDIA",
+        ),
+        Tool::HipHeaders => (
+            Some(Sdk::Rocm),
+            &["include/hip/hip_version.h"],
+            "HIP sources that go beyond the common core",
         ),
     };
     Description { sdk, places, needed_for }
@@ -54,13 +83,13 @@ fn variables_of(sdk: Sdk) -> &'static [&'static str] {
 fn usual_roots(sdk: Sdk) -> &'static [&'static str] {
     match sdk {
         Sdk::Cuda => &["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/usr"],
-        Sdk::Rocm => &["/opt/rocm", "/usr/lib/x86_64-linux-gnu"],
+        Sdk::Rocm => &["/opt/rocm", "/usr/lib/x86_64-linux-gnu", "/usr"],
     }
 }
 
 /// Every variable that can change what [`find`] finds.
 pub(crate) fn variables() -> impl Iterator<Item = &'static str> {
-    Sdk::ALL.into_iter().flat_map(variables_of).copied().chain([environment::SDK_DIR])
+    Sdk::ALL.into_iter().flat_map(variables_of).copied().chain([environment::SDK_DIR, CLANG])
 }
 
 /// Looks for every tool.
@@ -70,7 +99,11 @@ pub(crate) fn find() -> Toolkit {
 
 fn find_one(tool: Tool) -> Result<PathBuf, Missing> {
     let Description { sdk, places, .. } = describe(tool);
-    let install = format!("run `cargo gpukernel sdk install {sdk}`");
+    let Some(sdk) = sdk else { return find_clang(places) };
+    let install = match tool {
+        Tool::HipHeaders => "install ROCm's `hip-dev` or Debian's `libamdhip64-dev`".to_owned(),
+        _ => format!("run `cargo gpukernel sdk install {sdk}`"),
+    };
     let named = variables_of(sdk).iter().find_map(|&name| Some((name, environment::path(name)?)));
     // A root that the user named is the only one: another's tool would be a silent change.
     let (roots, help) = match named {
@@ -86,4 +119,14 @@ fn find_one(tool: Tool) -> Result<PathBuf, Missing> {
     };
     let mut paths = roots.iter().flat_map(|root| places.iter().map(|place| root.join(place)));
     paths.find(|path| path.is_file()).ok_or(Missing { searched: roots, help })
+}
+
+/// Looks for each of `names`, on `PATH` unless it is a path. The compiler checks the version.
+fn find_clang(names: &[&str]) -> Result<PathBuf, Missing> {
+    let names = match environment::variable(CLANG) {
+        Some(name) => vec![PathBuf::from(name)],
+        None => names.iter().map(PathBuf::from).collect(),
+    };
+    let found = names.iter().find_map(|name| std::path::absolute(which::which(name).ok()?).ok());
+    found.ok_or(Missing { searched: names, help: Tool::HOW_TO_GET_CLANG.to_owned() })
 }

@@ -48,6 +48,8 @@ pub(crate) fn compile(
     let result = Compiled {
         stages: program.stages.clone(),
         warnings: program.warnings.clone(),
+        headers: program.headers.clone(),
+        tools: program.tools.clone(),
         ..Compiled::default()
     };
     let mut build =

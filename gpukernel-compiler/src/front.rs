@@ -1,5 +1,6 @@
 //! The front ends: a source in, a [`Program`] out.
 
+mod cpp;
 mod llvm_ir;
 mod mlir;
 
@@ -29,6 +30,7 @@ pub(crate) trait FrontEnd {
 pub(crate) struct FrontEnds {
     mlir: mlir::Mlir,
     llvm_ir: llvm_ir::LlvmIr,
+    cpp: cpp::Cpp,
 }
 
 impl FrontEnds {
@@ -36,6 +38,7 @@ impl FrontEnds {
         match language {
             Language::Mlir => &mut self.mlir,
             Language::LlvmIr => &mut self.llvm_ir,
+            Language::Cuda | Language::Hip => &mut self.cpp,
         }
     }
 }

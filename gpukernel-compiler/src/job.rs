@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gpukernel_model::{CpuEntry, Diagnostic, Format, Kernel, PtxVersion, Target};
 use serde::{Deserialize, Serialize};
 
-use crate::{Tool, Toolkit};
+use crate::{Header, Tool, Toolkit};
 
 /// What to compile from a source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +71,8 @@ pub struct Compiled {
     pub stages: Vec<StageText>,
     /// The tools that the result depends on. It is the same whatever the others are.
     pub tools: BTreeSet<Tool>,
+    /// The headers that it depends on.
+    pub headers: BTreeSet<Header>,
     /// What deserves a word, though it compiled.
     pub warnings: Vec<Diagnostic>,
 }

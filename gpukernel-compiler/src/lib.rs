@@ -11,6 +11,7 @@
 mod back;
 mod compiler;
 mod front;
+mod header;
 mod job;
 mod llvm;
 mod program;
@@ -20,6 +21,7 @@ mod unsupported;
 
 pub use back::measure_ptx;
 pub use compiler::Compiler;
+pub use header::Header;
 pub use job::{Compiled, Image, Job, Outcome, Stage, StageText};
 pub use source::{Language, ModuleInfo, Source, WrittenTarget};
 pub use toolkit::{Missing, Tool, Toolkit};

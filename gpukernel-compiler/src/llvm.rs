@@ -1,5 +1,6 @@
 //! LLVM, where `inkwell` stops. Every raw LLVM handle is in this module.
 
+mod declaration;
 mod edit;
 mod isolate;
 mod machine;
@@ -12,6 +13,7 @@ use std::ffi::{CStr, c_char};
 
 use inkwell::llvm_sys::core::LLVMDisposeMessage;
 
+pub(crate) use declaration::{Declaration, Encoding, Member, Qualifier, SourceType};
 pub(crate) use edit::{Editor, FastMath};
 pub(crate) use isolate::isolated;
 pub(crate) use machine::{Machine, Output};

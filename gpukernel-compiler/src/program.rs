@@ -25,11 +25,11 @@
 //! `lanes` has a bit for each lane that makes the call. Shared memory is variables in address
 //! space 3, where one that is external or empty is the start of the dynamic part.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gpukernel_model::{Diagnostic, LaunchBounds, Location, ParamType, Role};
 
-use crate::StageText;
+use crate::{Header, StageText, Tool};
 
 /// The address space of shared memory, for every back end.
 pub(crate) const SHARED: u32 = 3;
@@ -49,6 +49,9 @@ pub(crate) struct Program {
     /// The front end's own stages, if the job keeps them.
     pub(crate) stages: Vec<StageText>,
     pub(crate) warnings: Vec<Diagnostic>,
+    /// What the front end read, besides the source.
+    pub(crate) headers: BTreeSet<Header>,
+    pub(crate) tools: BTreeSet<Tool>,
 }
 
 /// A kernel as its source declares it.

@@ -17,12 +17,27 @@ pub enum Language {
     Mlir,
     /// LLVM IR, as text or bitcode.
     LlvmIr,
+    /// CUDA C++.
+    Cuda,
+    /// HIP C++.
+    Hip,
 }
 
 impl Language {
     /// The extension of each kind of source.
-    pub const EXTENSIONS: &[(&str, Self)] =
-        &[("mlir", Self::Mlir), ("mlirbc", Self::Mlir), ("ll", Self::LlvmIr), ("bc", Self::LlvmIr)];
+    pub const EXTENSIONS: &[(&str, Self)] = &[
+        ("mlir", Self::Mlir),
+        ("mlirbc", Self::Mlir),
+        ("ll", Self::LlvmIr),
+        ("bc", Self::LlvmIr),
+        ("cu", Self::Cuda),
+        ("hip", Self::Hip),
+    ];
+
+    /// Whether clang reads it.
+    pub fn is_cpp(self) -> bool {
+        matches!(self, Self::Cuda | Self::Hip)
+    }
 
     /// The language that the extension of `path` stands for.
     pub fn of(path: &Path) -> Option<Self> {
@@ -56,14 +71,19 @@ impl Source {
 
     /// A position in `file`, which is this source if it has its name or none.
     pub(crate) fn location(&self, file: &str, line: u32, column: u32) -> Location {
+        let file = file.trim_start_matches("./");
         let is_own = file.is_empty() || Path::new(file) == Path::new(&self.name);
         Location { file: (!is_own).then(|| file.to_owned()), line, column }
     }
 
     /// The contents as a parser wants them. A binary form starts with `magic`.
     pub(crate) fn contents(&self, magic: &[u8]) -> Outcome<Cow<'_, [u8]>> {
+        Ok(if self.bytes.starts_with(magic) { (&self.bytes).into() } else { self.text()?.into() })
+    }
+
+    /// The contents of a text file, as a parser wants them.
+    pub(crate) fn text(&self) -> Outcome<Vec<u8>> {
         match &*self.bytes {
-            bytes if bytes.starts_with(magic) => Ok(bytes.into()),
             [0xFF, 0xFE, ..]
             | [0xFE, 0xFF, ..]
             | [1..=0x7F, 0, 1..=0x7F, 0, ..]
@@ -72,7 +92,7 @@ impl Source {
                     .help("save it as UTF-8")
                     .into())
             }
-            text => Ok(normalize(text).into()),
+            text => Ok(normalize(text)),
         }
     }
 }

@@ -24,6 +24,17 @@ pub enum Tool {
     Ocml,
     /// AMD's kernel library, `ockl.bc`.
     Ockl,
+    /// The compiler of CUDA and HIP sources.
+    Clang,
+    /// CUDA's headers. The file is their `cuda.h`.
+    CudaHeaders,
+    /// HIP's headers. The file is their `hip/hip_version.h`.
+    HipHeaders,
+}
+
+impl Tool {
+    /// What to tell someone who has no clang, or the wrong one.
+    pub const HOW_TO_GET_CLANG: &str = "install clang 22, with `apt install clang-22` or `conda install clang=22`, or set `GPUKERNEL_CLANG` to its path";
 }
 
 impl fmt::Display for Tool {
@@ -34,6 +45,9 @@ impl fmt::Display for Tool {
             Self::Libdevice => "libdevice",
             Self::Ocml => "ocml",
             Self::Ockl => "ockl",
+            Self::Clang => "clang",
+            Self::CudaHeaders => "cuda-headers",
+            Self::HipHeaders => "hip-headers",
         })
     }
 }
@@ -52,6 +66,12 @@ pub struct Missing {
 pub struct Toolkit(pub BTreeMap<Tool, Result<PathBuf, Missing>>);
 
 impl Toolkit {
+    /// The folder that `#include` finds a vendor's headers in.
+    pub(crate) fn header_folder(&self, tool: Tool) -> Option<&Path> {
+        let file = self.0.get(&tool)?.as_ref().ok()?;
+        file.ancestors().nth(if tool == Tool::HipHeaders { 2 } else { 1 })
+    }
+
     /// The file of a tool that is needed for `purpose`, by the code at `location`.
     pub(crate) fn require(
         &self,

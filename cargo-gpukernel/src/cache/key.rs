@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::{env, fmt, fs};
 
 use gpukernel_build::shared::digest;
-use gpukernel_compiler::{Compiled, Job, ModuleInfo, Source, Tool};
+use gpukernel_compiler::{Compiled, Header, Job, ModuleInfo, Source, Tool};
 use gpukernel_model::Chip;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -80,10 +80,14 @@ impl Ingredients {
         // Kept stages can show positions too.
         let position = (module.embeds_position(&job.target) || !job.emit.is_empty())
             .then_some((&source.name, module.first_line));
+        // What lies beside a generated source is known only by its absolute path.
+        let is_generated = job.root.join(&source.name) != source.path;
+        let folder =
+            (source.language.is_cpp() && is_generated).then(|| source.path.to_string_lossy());
         let named = [
             ("the compiler", json!(*COMPILER)),
             ("its source", json!([source.language, module.name, module.fingerprint])),
-            ("its place in the sources", json!(position)),
+            ("its place in the sources", json!((position, folder))),
             ("its options", json!([chip, options, host])),
             ("a linked library", json!(libraries)),
             ("`--emit`", json!(job.emit)),
@@ -106,17 +110,16 @@ impl Ingredients {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Needs {
     pub(crate) tools: BTreeSet<Tool>,
-    /// Headers, by their paths from the package.
-    pub(crate) includes: BTreeSet<String>,
+    pub(crate) headers: BTreeSet<Header>,
 }
 
 impl Needs {
     pub(crate) fn of(compiled: &Compiled) -> Self {
-        Self { tools: compiled.tools.clone(), includes: BTreeSet::new() }
+        Self { tools: compiled.tools.clone(), headers: compiled.headers.clone() }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.tools.is_empty() && self.includes.is_empty()
+        self.tools.is_empty() && self.headers.is_empty()
     }
 }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use gpukernel_build::shared::set::ArtifactSet;
-use gpukernel_build::shared::{cannot, digest};
+use gpukernel_build::shared::{cannot, digest, paths};
+use gpukernel_compiler::Header;
 use gpukernel_model::manifest::{self, Bindings, File, Image, Manifest, Module, Origin};
 
 use super::jobs::Built;
 use super::scan::Scanned;
 use super::{Session, anchored};
 use crate::bindings;
-use crate::cache::Needs;
 use crate::failure::Result;
 use crate::plan::Plan;
 use crate::unit::Unit;
@@ -68,8 +68,10 @@ impl Session<'_> {
                     .stages
                     .push(add(format!("{stem}.{}", stage.extension), stage.text.clone().into()));
             }
-            for name in Needs::of(compiled).includes {
-                let path = unit.root.join(&name);
+            for header in &compiled.headers {
+                let Header::Own(name) = header else { continue };
+                let (path, name) =
+                    (unit.root.join(name), paths::name_from(&unit.root, name.as_ref()));
                 inputs.insert(name, self.files.digest(&path).map_err(cannot("read", &path))?);
             }
         }

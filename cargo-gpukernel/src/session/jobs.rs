@@ -1,10 +1,11 @@
 //! Turns a plan into jobs, and gets each one's result from a cache or a worker.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use gpukernel_build::shared::Fallible;
-use gpukernel_compiler::{Compiled, Job, Outcome, Source};
+use gpukernel_compiler::{Compiled, Header, Job, Outcome, Source};
 use gpukernel_model::{Chip, Diagnostic};
 
 use super::scan::Scanned;
@@ -180,6 +181,7 @@ impl Session<'_> {
                 format_args!("{} ({})", unit.title(), counted(work.len(), "job")),
             );
         }
+        let start = SystemTime::now();
         pool.run(&work, batch, shell, |done, shell| {
             let (index, why) = &misses[done.index];
             let job = &jobs[*index];
@@ -189,7 +191,10 @@ impl Session<'_> {
                 };
                 job.announce(unit, false, why, shell);
                 let stored = Stored { compiled: *compiled, first_line: job.found.info.first_line };
-                if cache.is_enabled() && files.is_unchanged(job, &unit.root) {
+                if cache.is_enabled()
+                    && files.is_unchanged(job, &unit.root)
+                    && !files.has_newer_header(&stored.compiled, &unit.root, start)
+                {
                     for tier in [Tier::Local, Tier::Remote] {
                         cache.store(tier, &keys[*index], &stored, &resolve);
                     }
@@ -203,7 +208,15 @@ impl Session<'_> {
 
         for needs in outcomes.iter().flatten().flatten().map(Needs::of) {
             inputs.extend(needs.tools.iter().filter_map(|&tool| files.tool(tool)).map(Into::into));
-            inputs.extend(needs.includes.iter().map(|name| unit.root.join(name)));
+            let headers = needs.headers.iter().filter_map(|it| it.path(&unit.root, &files.toolkit));
+            // Cargo would run a script for ever that has it watch a file which is not there.
+            let watched = |path: PathBuf| {
+                path.ancestors()
+                    .take(2)
+                    .find(|it| it.exists() && *it != unit.root)
+                    .map(Path::to_owned)
+            };
+            inputs.extend(headers.filter_map(watched));
         }
         show_diagnostics(&jobs, &outcomes, &unit.root, shell);
         let built =
@@ -235,16 +248,30 @@ impl Files {
         })
     }
 
-    fn resolve(&self, needs: &Needs, root: &Path) -> Option<Ingredients> {
-        let tools =
-            needs.tools.iter().map(|&tool| Some((tool.to_string(), self.tool(tool)?.to_owned())));
-        let includes =
-            needs.includes.iter().map(|name| Some((format!("`{name}`"), root.join(name))));
-        let digests = tools.chain(includes).map(|file| {
-            let (name, path) = file?;
-            Some((name, self.digest(&path).ok()?))
+    /// Whether one of the package's headers was written after `start`, when a worker may have read
+    /// it already.
+    fn has_newer_header(&self, compiled: &Compiled, root: &Path, start: SystemTime) -> bool {
+        let own = compiled.headers.iter().filter(|header| matches!(header, Header::Own(_)));
+        let mut written = own.filter_map(|header| {
+            header.path(root, &self.toolkit)?.metadata().ok()?.modified().ok()
         });
-        digests.collect::<Option<_>>().map(Ingredients)
+        written.any(|time| (start..=SystemTime::now()).contains(&time))
+    }
+
+    fn resolve(&self, needs: &Needs, root: &Path) -> Option<Ingredients> {
+        let tools = needs
+            .tools
+            .iter()
+            .map(|&tool| Some((tool.to_string(), self.digest(self.tool(tool)?).ok()?)));
+        let headers = needs.headers.iter().map(|header| {
+            let path = header.path(root, &self.toolkit)?;
+            let state = match header {
+                Header::Absent(_) => path.is_file().to_string(),
+                _ => self.digest(&path).ok()?,
+            };
+            Some((header.to_string(), state))
+        });
+        tools.chain(headers).collect::<Option<_>>().map(Ingredients)
     }
 
     /// Why a job must be compiled.

@@ -109,7 +109,9 @@ impl Session<'_> {
             let comment: &[u8] = if source.language == Language::LlvmIr { b";" } else { b"//" };
             if let Some(modules) = self.files.cache.get(&key) {
                 outcomes.insert(name.clone(), Ok(modules));
-            } else if let Some(error) = limits.check_nesting(&source.bytes, comment) {
+            } else if let Some(error) =
+                limits.check_nesting(&source.bytes, comment).filter(|_| !source.language.is_cpp())
+            {
                 outcomes.insert(name.clone(), Err(vec![error]));
             } else {
                 work.push(Work {

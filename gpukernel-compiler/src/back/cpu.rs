@@ -34,6 +34,8 @@ const VENDOR_BARRIERS: [&str; 2] =
 
 pub(super) fn compile(build: &mut Build<'_>, mut unit: Unit<'_>) -> Outcome<()> {
     kernels::refuse_clusters(build)?;
+    // Each use of a wrapper around the device interface becomes a site of its own, with its line.
+    build.machine.run(&mut unit, "always-inline").map_err(|error| build.failure(&error))?;
     adopt_vendor_code(build, &unit)?;
     let functions = hide_names(build, &unit);
     math::lower(build, &mut unit, c_function)?;

@@ -14,10 +14,10 @@ use crate::llvm::{FastMath, Type, TypeKind, Unit, Value};
 
 /// The functions of C's `math.h` that no chip has an exact instruction for.
 #[rustfmt::skip]
-pub(super) const FUNCTIONS: [&str; 27] = [
+pub(super) const FUNCTIONS: [&str; 31] = [
     "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "erf",
-    "erfc", "exp", "exp10", "exp2", "expm1", "fmod", "hypot", "log", "log10", "log1p", "log2",
-    "pow", "sin", "sinh", "tan", "tanh",
+    "erfc", "exp", "exp10", "exp2", "expm1", "fmod", "hypot", "lgamma", "log", "log10", "log1p",
+    "log2", "nextafter", "pow", "remainder", "sin", "sinh", "tan", "tanh", "tgamma",
 ];
 
 /// A scalar function to find in a library.

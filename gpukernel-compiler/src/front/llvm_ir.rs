@@ -5,7 +5,6 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use gpukernel_model::{Diagnostic, Location};
-use inkwell::llvm_sys::LLVMCallConv::{LLVMAMDGPUKERNELCallConv, LLVMPTXKernelCallConv};
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
@@ -53,7 +52,7 @@ impl FrontEnd for LlvmIr {
         } else {
             mentions(&String::from_utf8_lossy(&contents))
         };
-        let kernels = kernels(&unit).into_iter().map(|function| Signature {
+        let kernels = unit.kernels().into_iter().map(|function| Signature {
             name: function.name(),
             function: function.name(),
             location: mentions.get(&function.name()).cloned(),
@@ -96,16 +95,6 @@ fn parse<'s>(session: &'s Session, source: &Source, contents: &[u8]) -> Outcome<
     })?;
     unit.verify().map_err(|error| invalid(&error))?;
     Ok(unit)
-}
-
-/// Reading the IR has turned `!nvvm.annotations` into the calling convention already.
-fn kernels<'u>(unit: &'u Unit<'_>) -> Vec<Value<'u>> {
-    let conventions = [LLVMPTXKernelCallConv as u32, LLVMAMDGPUKERNELCallConv as u32];
-    let mut functions = unit.functions();
-    functions.retain(|function| {
-        !function.is_declaration() && conventions.contains(&function.calling_convention())
-    });
-    functions
 }
 
 /// Refuses IR whose maker has built in sizes that the target does not have.

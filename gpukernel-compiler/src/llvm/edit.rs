@@ -114,6 +114,16 @@ impl<'u> Editor<'u> {
         }
     }
 
+    /// Gives a parameter one of LLVM's own attributes that take no value.
+    pub(crate) fn set_param_attribute(&self, function: Value<'u>, index: usize, name: &str) {
+        assert!(index < function.params().len() && attribute_kind(name) != 0);
+        // SAFETY: it is a function with this parameter, and LLVM knows the attribute.
+        unsafe {
+            let attribute = LLVMCreateEnumAttribute(self.context, attribute_kind(name), 0);
+            LLVMAddAttributeAtIndex(function.0, Place::Param(index).index(), attribute);
+        }
+    }
+
     pub(crate) fn remove_attribute(&self, function: Value<'u>, place: Place, name: &str) {
         assert!(function.is_function());
         // SAFETY: it is a function, and the name is passed with its length.

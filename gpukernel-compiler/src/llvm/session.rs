@@ -6,6 +6,7 @@ use std::ptr;
 
 use gpukernel_model::Diagnostic;
 use inkwell::context::Context;
+use inkwell::llvm_sys::LLVMCallConv::{LLVMAMDGPUKERNELCallConv, LLVMPTXKernelCallConv};
 use inkwell::llvm_sys::LLVMDiagnosticSeverity;
 use inkwell::llvm_sys::bit_reader::LLVMGetBitcodeModuleInContext2;
 use inkwell::llvm_sys::core::*;
@@ -137,6 +138,16 @@ impl<'s> Unit<'s> {
     /// Definitions and declarations.
     pub(crate) fn functions(&self) -> Vec<Value<'_>> {
         self.module.get_functions().map(|function| self.value(function.as_value_ref())).collect()
+    }
+
+    /// The kernels of either vendor. Reading IR turns `!nvvm.annotations` into their convention.
+    pub(crate) fn kernels(&self) -> Vec<Value<'_>> {
+        let conventions = [LLVMPTXKernelCallConv as u32, LLVMAMDGPUKERNELCallConv as u32];
+        let mut functions = self.functions();
+        functions.retain(|function| {
+            !function.is_declaration() && conventions.contains(&function.calling_convention())
+        });
+        functions
     }
 
     pub(crate) fn variables(&self) -> Vec<Value<'_>> {

@@ -1,4 +1,4 @@
-//! The Rust side of `shim.cpp`.
+//! The Rust side of `shim.cpp` and `debug_info.cpp`.
 
 use std::ffi::{CString, c_char};
 
@@ -7,13 +7,15 @@ use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
 use inkwell::module::Module;
 use inkwell::targets::TargetMachine;
 
-use super::{Value, take_message};
+use super::{Declaration, Unit, Value, take_message};
 
 unsafe extern "C" {
     fn gpukernel_lld(arguments: *const *const c_char, count: usize) -> *mut c_char;
     fn gpukernel_link_needed(module: LLVMModuleRef, library: LLVMModuleRef) -> bool;
     fn gpukernel_expand_constant_users(constant: LLVMValueRef);
     fn gpukernel_knows_feature(machine: LLVMTargetMachineRef, name: *const c_char) -> bool;
+    fn gpukernel_declaration(function: LLVMValueRef) -> *mut c_char;
+    fn gpukernel_keep_only_lines(module: LLVMModuleRef, as_directives: bool);
 }
 
 /// Runs LLD's ELF driver in this process. An error is what it printed.
@@ -49,4 +51,25 @@ pub(super) fn knows_feature(machine: &TargetMachine, name: &str) -> bool {
     // SAFETY: the machine and the string are alive for the call.
     CString::new(name)
         .is_ok_and(|name| unsafe { gpukernel_knows_feature(machine.as_mut_ptr(), name.as_ptr()) })
+}
+
+impl Value<'_> {
+    /// How the source declares a function, if its debug information says.
+    pub(crate) fn declaration(self) -> Option<Declaration> {
+        assert!(self.is_function());
+        // SAFETY: it is a function, and the result is null or a message that is now ours.
+        let json = unsafe {
+            let json = gpukernel_declaration(self.0);
+            (!json.is_null()).then(|| take_message(json))?
+        };
+        serde_json::from_str(&json).ok()
+    }
+}
+
+impl Unit<'_> {
+    /// Drops all debug information but the lines, which come out as tables or as bare directives.
+    pub(crate) fn keep_only_lines(&mut self, as_directives: bool) {
+        // SAFETY: the module is alive, and none of its values is borrowed.
+        unsafe { gpukernel_keep_only_lines(self.module.as_mut_ptr(), as_directives) }
+    }
 }

@@ -1,0 +1,99 @@
+// The 16-bit floats, for a source that includes `cuda_fp16.h` or one of its kin.
+//
+// Each operation is computed in `float` and rounded once more, which for `+`, `-`, `*`, `/` and
+// square roots is what rounding once would give.
+
+#pragma once
+
+#include "atomics.h"
+#include "base.h"
+#include "floats.h"
+#include "vectors.h"
+
+#define __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, operation, name)                                   \
+  __GPUKERNEL_ANYWHERE Half operator operation(Half x, Half y) { return static_cast<float>(x) operation static_cast<float>(y); } \
+  __GPUKERNEL_ANYWHERE Pair operator operation(Pair x, Pair y) { return {x.x operation y.x, x.y operation y.y}; } \
+  __GPUKERNEL_ANYWHERE Half &operator operation##=(Half &x, Half y) { return x = x operation y; }  \
+  __GPUKERNEL_ANYWHERE Pair &operator operation##=(Pair &x, Pair y) { return x = x operation y; }  \
+  __GPUKERNEL_ANYWHERE Half __h##name(Half x, Half y) { return x operation y; }                    \
+  __GPUKERNEL_ANYWHERE Pair __h##name##2(Pair x, Pair y) { return x operation y; }
+
+#define __GPUKERNEL_HALF_COMPARISON(Half, operation, name)                                         \
+  __GPUKERNEL_ANYWHERE bool operator operation(Half x, Half y) { return static_cast<float>(x) operation static_cast<float>(y); } \
+  __GPUKERNEL_ANYWHERE bool name(Half x, Half y) { return x operation y; }
+
+#define __GPUKERNEL_HALF_FUNCTION(Half, name, of_float)                                            \
+  __GPUKERNEL_DEVICE Half name(Half x) { return of_float(x); }
+
+#define __GPUKERNEL_HALF(name, Half, Pair, Native)                                                 \
+  struct Half {                                                                                    \
+    Native __x;                                                                                    \
+    Half() = default;                                                                              \
+    template <class T, __gpukernel::IfNumbers<T, T, int> = 0>                                      \
+    __GPUKERNEL_ANYWHERE Half(T number) : __x(static_cast<Native>(number)) {}                      \
+    __GPUKERNEL_ANYWHERE operator float() const { return static_cast<float>(__x); }                \
+  };                                                                                               \
+  struct alignas(4) Pair { Half x, y; };                                                           \
+                                                                                                   \
+  __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, +, add)                                                  \
+  __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, -, sub)                                                  \
+  __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, *, mul)                                                  \
+  __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, /, div)                                                  \
+  __GPUKERNEL_HALF_COMPARISON(Half, ==, __heq)                                                     \
+  __GPUKERNEL_HALF_COMPARISON(Half, <, __hlt)                                                      \
+  __GPUKERNEL_HALF_COMPARISON(Half, <=, __hle)                                                     \
+  __GPUKERNEL_HALF_COMPARISON(Half, >, __hgt)                                                      \
+  __GPUKERNEL_HALF_COMPARISON(Half, >=, __hge)                                                     \
+  __GPUKERNEL_ANYWHERE bool operator!=(Half x, Half y) { return !(x == y); }                       \
+  __GPUKERNEL_ANYWHERE bool __hne(Half x, Half y) { return x < y || x > y; }                       \
+  __GPUKERNEL_ANYWHERE Half operator-(Half x) { return -static_cast<float>(x); }                   \
+  __GPUKERNEL_ANYWHERE Half __hneg(Half x) { return -x; }                                          \
+  __GPUKERNEL_DEVICE bool __hisnan(Half x) { return isnan(static_cast<float>(x)); }                \
+  __GPUKERNEL_DEVICE Half __hmax(Half x, Half y) { return fmaxf(x, y); }                           \
+  __GPUKERNEL_DEVICE Half __hmin(Half x, Half y) { return fminf(x, y); }                           \
+  __GPUKERNEL_DEVICE Half __hfma(Half x, Half y, Half z) { return __builtin_elementwise_fma(x.__x, y.__x, z.__x); } \
+  __GPUKERNEL_DEVICE Pair __hfma2(Pair x, Pair y, Pair z) { return {__hfma(x.x, y.x, z.x), __hfma(x.y, y.y, z.y)}; } \
+  __GPUKERNEL_HALF_FUNCTION(Half, __habs, fabsf)                                                   \
+  __GPUKERNEL_HALF_FUNCTION(Half, hceil, ceilf)                                                    \
+  __GPUKERNEL_HALF_FUNCTION(Half, hcos, cosf)                                                      \
+  __GPUKERNEL_HALF_FUNCTION(Half, hexp, expf)                                                      \
+  __GPUKERNEL_HALF_FUNCTION(Half, hfloor, floorf)                                                  \
+  __GPUKERNEL_HALF_FUNCTION(Half, hlog, logf)                                                      \
+  __GPUKERNEL_HALF_FUNCTION(Half, hrsqrt, rsqrtf)                                                  \
+  __GPUKERNEL_HALF_FUNCTION(Half, hsin, sinf)                                                      \
+  __GPUKERNEL_HALF_FUNCTION(Half, hsqrt, sqrtf)                                                    \
+                                                                                                   \
+  __GPUKERNEL_ANYWHERE float __##name##2float(Half x) { return x; }                                \
+  __GPUKERNEL_ANYWHERE Half __float2##name(float x) { return x; }                                  \
+  __GPUKERNEL_ANYWHERE Half __float2##name##_rn(float x) { return x; }                             \
+  __GPUKERNEL_ANYWHERE Half __double2##name(double x) { return x; }                                \
+  __GPUKERNEL_ANYWHERE float2 __##name##22float2(Pair x) { return {x.x, x.y}; }                    \
+  __GPUKERNEL_ANYWHERE Pair __float22##name##2_rn(float2 x) { return {x.x, x.y}; }                 \
+  __GPUKERNEL_ANYWHERE Pair __float2##name##2_rn(float x) { return {x, x}; }                       \
+  __GPUKERNEL_ANYWHERE Pair __floats2##name##2_rn(float x, float y) { return {x, y}; }             \
+  __GPUKERNEL_ANYWHERE Pair __halves2##name##2(Half x, Half y) { return {x, y}; }                  \
+  __GPUKERNEL_ANYWHERE Pair make_##name##2(Half x, Half y) { return {x, y}; }                      \
+  __GPUKERNEL_ANYWHERE Half __low2##name(Pair x) { return x.x; }                                   \
+  __GPUKERNEL_ANYWHERE Half __high2##name(Pair x) { return x.y; }                                  \
+  __GPUKERNEL_ANYWHERE float __low2float(Pair x) { return x.x; }                                   \
+  __GPUKERNEL_ANYWHERE float __high2float(Pair x) { return x.y; }                                  \
+  __GPUKERNEL_BITS(__##name##_as_ushort, Half, unsigned short)                                     \
+  __GPUKERNEL_BITS(__ushort_as_##name, unsigned short, Half)                                       \
+                                                                                                   \
+  __GPUKERNEL_DEVICE Half atomicAdd(Half *address, Half value) {                                   \
+    Half old;                                                                                      \
+    old.__x = atomicAdd(&address->__x, value.__x);                                                 \
+    return old;                                                                                    \
+  }
+
+__GPUKERNEL_HALF(half, __half, __half2, _Float16)
+using half = __half;
+using half2 = __half2;
+
+#ifdef __HIPCC__
+__GPUKERNEL_HALF(bfloat16, __hip_bfloat16, __hip_bfloat162, __bf16)
+#else
+__GPUKERNEL_HALF(bfloat16, __nv_bfloat16, __nv_bfloat162, __bf16)
+using nv_bfloat16 = __nv_bfloat16;
+using nv_bfloat162 = __nv_bfloat162;
+#endif

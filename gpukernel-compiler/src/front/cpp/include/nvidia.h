@@ -1,0 +1,14 @@
+// What nvcc puts before every source, from CUDA's own headers.
+
+#pragma once
+
+#include <__clang_cuda_runtime_wrapper.h>
+
+// Sources test these to learn what the headers have, and would take their absence for version 0.
+#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
+#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
+#define __CUDACC_VER_BUILD__ 0
+
+// What `--expt-relaxed-constexpr` and `--extended-lambda` allow, clang always does.
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
+#define __CUDACC_EXTENDED_LAMBDA__ 1
