@@ -28,7 +28,11 @@ pub(crate) fn write(set_dir: &Path, manifest: &Manifest, out_dir: &Path) -> io::
     if let Some(library) = objects::archive(set_dir, manifest, &folder.path)? {
         // Cargo's own directive would reach the package's library, but not its binaries.
         text += &format!(
-            "\n#[link(name = {library:?}, kind = \"static\")]\nunsafe extern \"C\" {{}}\n"
+            r#"
+#[allow(unsafe_code)]
+#[link(name = {library:?}, kind = "static")]
+unsafe extern "C" {{}}
+"#
         );
     }
     folder.store(ENTRY, text.as_bytes())
@@ -66,13 +70,12 @@ impl Folder<'_> {
         let name = &modules[0].name;
         let stem = format!("module-{}", rust_name.trim_start_matches("r#"));
         let mut statics = Statics::default();
-        let mut images = String::new();
+        let mut images = Vec::new();
         let all =
             modules.iter().flat_map(|module| module.images.iter().map(move |it| (module, it)));
         for (index, (module, image)) in all.enumerate() {
-            let image =
-                self.image(&format!("{stem}-{index}"), &module.source, image, &mut statics)?;
-            images += &format!("            {image},\n");
+            let stem = format!("{stem}-{index}");
+            images.push(self.image(&stem, &module.source, image, &mut statics)?);
         }
 
         let bindings = manifest.bindings.iter().find(|bindings| bindings.module == *name);
@@ -82,18 +85,18 @@ impl Folder<'_> {
         self.store(&bindings_file, &self.read(&bindings.path)?)?;
 
         let title = name.escape_debug().to_string().replace('`', "'");
-        let statics = statics.text;
+        let (statics, count, images) = (statics.text, images.len(), images.concat());
         Ok(format!(
             r#"
 /// The kernels of `{title}`.
-#[allow(dead_code, unreachable_pub, unsafe_code, unused_qualifications, clippy::module_inception)]
+#[allow(dead_code, unreachable_pub, unsafe_code, unused_qualifications)]
+#[allow(clippy::module_inception)]
 pub mod {rust_name} {{
-{statics}    /// The embedded images.
-    pub static MODULE: ::gpukernel::Module = ::gpukernel::Module::new(
-        {name:?},
-        &[
-{images}        ],
-    );
+{statics}    static IMAGES: [::gpukernel::Image; {count}] = [
+{images}    ];
+
+    /// The embedded images.
+    pub static MODULE: ::gpukernel::Module = ::gpukernel::Module::new({name:?}, &IMAGES);
 
     ::core::include!({bindings_file:?});
 }}
@@ -101,7 +104,7 @@ pub mod {rust_name} {{
         ))
     }
 
-    /// Stores an image's files under `stem`, and gives the expression that describes it.
+    /// Stores an image's files under `stem`, and gives its entry in the list of images.
     fn image(
         &self,
         stem: &str,
@@ -139,10 +142,16 @@ pub mod {rust_name} {{
         };
 
         let (chip, format) = (image.chip.to_string(), image.format);
-        let new = format!(
-            "::gpukernel::Image::new({source:?}, {chip:?}, ::gpukernel::Format::{format:?}, {bytes}, {kernels})"
-        );
-        Ok(calls.iter().fold(new, |text, call| format!("{text}\n                .{call}")))
+        let calls: String = calls.iter().map(|call| format!("\n        .{call}")).collect();
+        Ok(format!(
+            "        ::gpukernel::Image::new(
+            {source:?},
+            {chip:?},
+            ::gpukernel::Format::{format:?},
+            {bytes},
+            {kernels},
+        ){calls},\n"
+        ))
     }
 
     fn include_text(&self, stem: &str, json: &[u8]) -> io::Result<String> {
@@ -187,7 +196,10 @@ impl Statics {
 
     fn add(&mut self, prefix: &str, ty: &str, value: &str) -> String {
         let name = self.name(prefix);
-        self.text += &format!("    static {name}: {ty} =\n        {value};\n\n");
+        // rustfmt keeps what fits on one line.
+        let head = format!("    static {name}: {ty} =");
+        let gap = if head.len() + value.len() + 2 <= 100 { " " } else { "\n        " };
+        self.text += &format!("{head}{gap}{value};\n\n");
         name
     }
 
