@@ -41,7 +41,7 @@ impl Allocation {
     }
 
     /// Makes later work on `stream` wait for the work on other streams that it conflicts with.
-    pub(crate) fn order(&self, stream: &Arc<StreamState>, writes: bool) -> Result<()> {
+    fn order(&self, stream: &Arc<StreamState>, writes: bool) -> Result<()> {
         let Users { writer, readers } = &mut *self.users();
         let is_this = |other: &Arc<StreamState>| Arc::ptr_eq(other, stream);
         readers.retain(|reader| !reader.is_finished());
@@ -63,11 +63,10 @@ impl Allocation {
 
     /// Blocks until every launch that uses the memory has ended.
     pub(crate) fn wait(&self) -> Result<()> {
-        let Users { writer, readers } = &mut *self.users();
-        let mut pending = writer.iter().chain(&*readers).filter(|user| !user.is_finished());
-        pending.try_for_each(|user| user.synchronize())?;
-        // Readers stay, since another thread may be between `order` and its launch.
-        *writer = None;
+        let users = &mut *self.users();
+        let all = users.writer.iter().chain(&users.readers);
+        all.filter(|user| !user.is_finished()).try_for_each(|user| user.synchronize())?;
+        *users = Users::default();
         Ok(())
     }
 
@@ -105,21 +104,16 @@ impl Owner<'_> {
         }
     }
 
-    /// To be called before work on `stream` uses the memory.
-    pub(crate) fn before_use(&self, stream: &Arc<StreamState>, writes: bool) -> Result<()> {
+    /// Makes `stream` wait for the memory's earlier users, and counts it among them.
+    ///
+    /// Call this before work is put on the stream, for the first effect, and again afterwards, for
+    /// the second: in between, another thread may have used another part of the memory.
+    pub(crate) fn order(&self, stream: &Arc<StreamState>, writes: bool) -> Result<()> {
         match self {
             Self::Buffer(allocation) => allocation.order(stream, writes),
-            _ => self.after_use(stream, writes),
-        }
-    }
-
-    /// To be called once that work is on the stream.
-    #[cfg_attr(not(feature = "cuda"), expect(unused_variables))]
-    pub(crate) fn after_use(&self, stream: &Arc<StreamState>, writes: bool) -> Result<()> {
-        match self {
             #[cfg(feature = "cuda")]
-            Self::Cudarc(slice) => slice.touch(&*stream.queue, writes),
-            _ => Ok(()),
+            Self::Cudarc(slice) => slice.order(&*stream.queue, writes),
+            Self::Unknown => Ok(()),
         }
     }
 }

@@ -96,19 +96,19 @@ impl LoadedModule {
         let geometry = geometry::check(&launch, kernel, &limits).map_err(refuse)?;
         let block = pack::pack(kernel, arguments, device.space())?;
 
-        let regions = || {
-            kernel.params.iter().zip(arguments).filter_map(|(param, argument)| {
+        let order = || {
+            kernel.params.iter().zip(arguments).try_for_each(|(param, argument)| {
                 let writes = pack::pointee(param).is_none_or(|to| to.access != Access::Read);
-                Some((argument.region()?, writes))
+                argument.region().map_or(Ok(()), |region| region.owner.order(stream, writes))
             })
         };
-        regions().try_for_each(|(region, writes)| region.owner.before_use(stream, writes))?;
+        order().map_err(blame)?;
         let dispatch = Dispatch { index, kernel, geometry, arguments: &block };
         // SAFETY: the stream is this device's, the geometry and the arguments have been checked
         // against the kernel, and the caller vouches for what it does with them.
         unsafe { program.launch(&dispatch, &*stream.queue) }.map_err(blame)?;
         stream.note_launch(name);
-        regions().try_for_each(|(region, writes)| region.owner.after_use(stream, writes))
+        order().map_err(blame)
     }
 
     fn no_kernel(&self, name: &str) -> Error {

@@ -195,7 +195,7 @@ impl<T: Element> SliceMut<'_, T> {
         if bytes == 0 {
             return Ok(());
         }
-        allocation.order(stream, true)?;
+        self.region.owner.order(stream, true)?;
         // SAFETY: both sides have `bytes` bytes, and earlier users of these come first.
         let copied = unsafe { stream.queue.write(self.address(), values.as_ptr().cast(), bytes) };
         stream.blame_last_kernel(copied)
@@ -209,9 +209,10 @@ impl<T: Element> SliceMut<'_, T> {
         if bytes == 0 {
             return Ok(());
         }
-        allocation.order(stream, true)?;
+        self.region.owner.order(stream, true)?;
         // SAFETY: the slice has `bytes` bytes, and earlier users of these come first.
-        stream.blame_last_kernel(unsafe { stream.queue.zero(self.address(), bytes) })
+        stream.blame_last_kernel(unsafe { stream.queue.zero(self.address(), bytes) })?;
+        self.region.owner.order(stream, true)
     }
 }
 

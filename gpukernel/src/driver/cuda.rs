@@ -157,11 +157,15 @@ impl Driver for Cuda {
         Ok(Box::new(program::CudaProgram::load(&self.0, image, kernels.len())?))
     }
 
-    /// A cubin does not say which driver it needs, so only the attempt shows it.
+    /// A cubin does not say which driver it needs, so only the attempt shows it. The same goes for
+    /// PTX where the driver's compiler is older than the driver says.
     fn may_load_another(&self, error: &Error) -> bool {
-        [CUresult::CUDA_ERROR_INVALID_IMAGE, CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU]
-            .into_iter()
-            .any(|code| error.driver_code() == Some(code as u32))
+        let too_old = [
+            CUresult::CUDA_ERROR_INVALID_IMAGE,
+            CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU,
+            CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+        ];
+        too_old.into_iter().any(|code| error.driver_code() == Some(code as u32))
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -7,7 +7,8 @@ use std::ffi::{CString, c_int};
 use std::ptr;
 use std::sync::OnceLock;
 
-use api::{Api, Handle, attribute};
+use api::Api;
+use api::header::*;
 use gpukernel_model::{Kernel, selection};
 
 use super::{Description, Dispatch, Driver, Opened, Presence, Program, Queue, Space};
@@ -22,7 +23,7 @@ pub(super) fn probe() -> Result<Presence> {
     // SAFETY: it writes one integer. The first call of any function starts HIP.
     match unsafe { api.hipGetDeviceCount(&mut count) } {
         Ok(()) if count > 0 => Ok(Presence::Present { count: count as usize, open }),
-        Err(error) if error.driver_code() != Some(api::ERROR_NO_DEVICE) => Err(error),
+        Err(error) if error.driver_code() != Some(hipErrorNoDevice) => Err(error),
         _ => Ok(Presence::Absent("the driver sees no GPU".into())),
     }
 }
@@ -30,8 +31,12 @@ pub(super) fn probe() -> Result<Presence> {
 fn open(index: usize) -> Result<Opened> {
     let api = Api::get()?.expect("`probe` found the library");
     let hip = Hip { api, device: index as c_int };
-    let queue = Box::new(HipQueue { hip, stream: Handle::NULL });
+    let queue = Box::new(HipQueue { hip, stream: Handle::default() });
     Ok(Opened { driver: Box::new(hip), queue, description: hip.describe()? })
+}
+
+fn pointer(address: u64) -> hipDeviceptr_t {
+    ptr::without_provenance_mut(address as usize)
 }
 
 #[derive(Clone, Copy)]
@@ -54,15 +59,22 @@ impl Hip {
             unsafe { self.api.hipDeviceGetAttribute(&mut value, attribute, self.device) }
                 .map(|()| value.cast_unsigned())
         };
-        let get_each = |[x, y, z]: [c_int; 3]| Result::<_>::Ok([get(x)?, get(y)?, get(z)?]);
         let limits = Limits {
-            grid: get_each(attribute::MAX_GRID_DIM)?,
-            block: get_each(attribute::MAX_BLOCK_DIM)?,
-            block_threads: get(attribute::MAX_THREADS_PER_BLOCK)?,
+            grid: [
+                get(hipDeviceAttributeMaxGridDimX)?,
+                get(hipDeviceAttributeMaxGridDimY)?,
+                get(hipDeviceAttributeMaxGridDimZ)?,
+            ],
+            block: [
+                get(hipDeviceAttributeMaxBlockDimX)?,
+                get(hipDeviceAttributeMaxBlockDimY)?,
+                get(hipDeviceAttributeMaxBlockDimZ)?,
+            ],
+            block_threads: get(hipDeviceAttributeMaxThreadsPerBlock)?,
             kernel_threads: None,
             // A dispatch packet counts the grid in threads, in 32 bits.
             axis_threads: u32::MAX.into(),
-            shared_bytes: get(attribute::MAX_SHARED_MEMORY_PER_BLOCK)?,
+            shared_bytes: get(hipDeviceAttributeMaxSharedMemoryPerBlock)?,
             cluster_blocks: 1,
         };
         let mut version = 0;
@@ -84,28 +96,28 @@ impl Hip {
 
 impl Driver for Hip {
     fn allocate(&self, layout: Layout) -> Result<u64> {
-        let mut address = 0;
+        let mut address = ptr::null_mut();
         // SAFETY: it writes one pointer.
         unsafe { self.bound()?.hipMalloc(&mut address, layout.size()) }?;
-        Ok(address as u64)
+        Ok(address.addr() as u64)
     }
 
     unsafe fn free(&self, address: u64, _: Layout) {
         // SAFETY: the caller gives up an allocation of this device.
-        _ = self.bound().and_then(|api| unsafe { api.hipFree(address as usize) });
+        _ = self.bound().and_then(|api| unsafe { api.hipFree(pointer(address)) });
     }
 
     fn new_queue(&self) -> Result<Box<dyn Queue>> {
-        let mut stream = Handle::NULL;
+        let mut stream = Handle::default();
         // SAFETY: it writes one handle.
-        unsafe { self.bound()?.hipStreamCreateWithFlags(&mut stream, api::STREAM_NON_BLOCKING) }?;
+        unsafe { self.bound()?.hipStreamCreateWithFlags(&mut stream, hipStreamNonBlocking) }?;
         Ok(Box::new(HipQueue { hip: *self, stream }))
     }
 
     fn load(&self, image: &'static Image, kernels: &[Kernel]) -> Result<Box<dyn Program>> {
-        let mut module = Handle::NULL;
+        let mut module = Handle::default();
         // SAFETY: the image is a whole code object, and outlives the module.
-        unsafe { self.bound()?.hipModuleLoadData(&mut module, image.bytes().as_ptr()) }?;
+        unsafe { self.bound()?.hipModuleLoadData(&mut module, image.bytes().as_ptr().cast()) }?;
         let functions = kernels.iter().map(|_| OnceLock::new()).collect();
         Ok(Box::new(HipProgram { hip: *self, module, functions }))
     }
@@ -124,26 +136,30 @@ struct HipQueue {
 impl Queue for HipQueue {
     unsafe fn write(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both sides, and the copy ends before we return.
-        unsafe { self.hip.bound()?.hipMemcpyHtoDAsync(to as usize, from, bytes, self.stream) }?;
+        unsafe {
+            self.hip.bound()?.hipMemcpyHtoDAsync(pointer(to), from.cast(), bytes, self.stream)
+        }?;
         self.synchronize()
     }
 
     unsafe fn read(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both sides, and the copy ends before we return.
-        unsafe { self.hip.bound()?.hipMemcpyDtoHAsync(to, from as usize, bytes, self.stream) }?;
+        unsafe {
+            self.hip.bound()?.hipMemcpyDtoHAsync(to.cast(), pointer(from), bytes, self.stream)
+        }?;
         self.synchronize()
     }
 
     unsafe fn zero(&self, at: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the memory.
-        unsafe { self.hip.bound()?.hipMemsetD8Async(at as usize, 0, bytes, self.stream) }
+        unsafe { self.hip.bound()?.hipMemsetD8Async(pointer(at), 0, bytes, self.stream) }
     }
 
     fn wait_for(&self, other: &dyn Queue) -> Result<()> {
-        let (api, mut event) = (self.hip.bound()?, Handle::NULL);
+        let (api, mut event) = (self.hip.bound()?, Handle::default());
         // SAFETY: both streams are alive, and HIP keeps what it needs of a destroyed event.
         unsafe {
-            api.hipEventCreateWithFlags(&mut event, api::EVENT_DISABLE_TIMING)?;
+            api.hipEventCreateWithFlags(&mut event, hipEventDisableTiming)?;
             let waited = (api.hipEventRecord(event, other.downcast::<Self>().stream))
                 .and_then(|()| api.hipStreamWaitEvent(self.stream, event, 0));
             waited.and(api.hipEventDestroy(event))
@@ -158,7 +174,7 @@ impl Queue for HipQueue {
 
 impl Drop for HipQueue {
     fn drop(&mut self) {
-        if !self.stream.is_null() {
+        if self.stream != Handle::default() {
             // SAFETY: this is the stream's only owner.
             _ = self.hip.bound().and_then(|api| unsafe { api.hipStreamDestroy(self.stream) });
         }
@@ -178,13 +194,13 @@ impl HipProgram {
             return Ok(function);
         }
         let symbol = CString::new(kernel.symbol.as_str()).unwrap_or_default();
-        let (api, mut function, mut threads) = (self.hip.bound()?, Handle::NULL, 0);
+        let (api, mut function, mut threads) = (self.hip.bound()?, Handle::default(), 0);
         // SAFETY: the module is loaded, and each call writes one value.
         unsafe {
             api.hipModuleGetFunction(&mut function, self.module, symbol.as_ptr())?;
             api.hipFuncGetAttribute(
                 &mut threads,
-                api::FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                 function,
             )?;
         }
@@ -203,11 +219,11 @@ impl Program for HipProgram {
         // HIP documents only this way of passing arguments. It adds the implicit ones itself.
         let size = arguments.len();
         let mut extra = [
-            ptr::without_provenance(api::LAUNCH_PARAM_BUFFER_POINTER),
+            ptr::without_provenance(HIP_LAUNCH_PARAM_BUFFER_POINTER),
             arguments.as_ptr().cast(),
-            ptr::without_provenance(api::LAUNCH_PARAM_BUFFER_SIZE),
+            ptr::without_provenance(HIP_LAUNCH_PARAM_BUFFER_SIZE),
             ptr::from_ref(&size).cast(),
-            ptr::without_provenance(api::LAUNCH_PARAM_END),
+            ptr::without_provenance(HIP_LAUNCH_PARAM_END),
         ];
         let ([gx, gy, gz], [bx, by, bz]) = (geometry.grid, geometry.block);
         let (shared, stream) = (geometry.dynamic_shared_bytes, queue.downcast::<HipQueue>().stream);

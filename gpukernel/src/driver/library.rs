@@ -2,6 +2,7 @@
 
 use std::error::Error as _;
 use std::ffi::{CStr, c_char};
+use std::path::Path;
 
 use libloading::Library;
 
@@ -50,6 +51,9 @@ impl DriverLibrary {
 /// such library; a damaged one has its path there, and a missing dependency its own name. Other
 /// loaders do not tell these apart.
 fn is_absent(name: &str, message: &str) -> bool {
+    if Path::new(name).is_absolute() {
+        return !Path::new(name).exists();
+    }
     !cfg!(all(target_os = "linux", target_env = "gnu")) || message.starts_with(&format!("{name}: "))
 }
 

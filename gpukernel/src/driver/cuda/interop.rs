@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
+use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, DriverError};
 
 use super::{CudaQueue, failed, open_with, space};
 use crate::allocation::Owner;
@@ -36,14 +36,13 @@ impl<'a, T: Element> Slice<'a, T> {
     /// Borrows one of cudarc's slices, to give it a shape or take a range. Launches keep cudarc's
     /// events up to date, and always count as reads of it.
     pub fn from_cudarc<S: DevicePtr<T> + Sync>(slice: &'a S) -> Self {
-        let touch: Touch = |slice, stream, _| {
+        let order: Order = |slice, stream, _| {
             // SAFETY: the pointer was made from a reference that is still borrowed.
-            drop(unsafe { slice.cast::<S>().as_ref() }.device_ptr(stream));
+            let slice = unsafe { slice.cast::<S>().as_ref() };
+            through(slice.stream(), stream, |stream| drop(slice.device_ptr(stream)))
         };
-        let (address, len, space) = locate(slice);
-        let slice =
-            ForeignSlice { slice: NonNull::from(slice).cast(), touch, space, borrow: PhantomData };
-        Self::new(Region::new::<T>(Owner::Cudarc(slice), address, len))
+        // SAFETY: the pointer comes from the reference, and `order` is for its type.
+        Self::new(unsafe { region(NonNull::from(slice), order) })
     }
 }
 
@@ -54,36 +53,61 @@ impl<'a, T: Element> SliceMut<'a, T> {
     where
         S: DevicePtr<T> + DevicePtrMut<T> + Send + Sync,
     {
-        let touch: Touch = |slice, stream, writes| {
+        let order: Order = |slice, stream, writes| {
             // Parts of the slice may be on several threads, so they take turns.
-            static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+            static TURN: Mutex<()> = Mutex::new(());
             let _turn = TURN.lock();
             // SAFETY: the pointer was made from an exclusive reference that is still borrowed,
             // and the lock keeps this the only reference made from it.
             let slice = unsafe { slice.cast::<S>().as_mut() };
-            drop(if writes { slice.device_ptr_mut(stream) } else { slice.device_ptr(stream) });
+            through(&slice.stream().clone(), stream, |stream| {
+                drop(if writes { slice.device_ptr_mut(stream) } else { slice.device_ptr(stream) });
+            })
         };
-        let (address, len, space) = locate(slice);
-        let slice =
-            ForeignSlice { slice: NonNull::from(slice).cast(), touch, space, borrow: PhantomData };
-        Self::new(Region::new::<T>(Owner::Cudarc(slice), address, len))
+        // SAFETY: the pointer comes from the reference, and `order` is for its type.
+        Self::new(unsafe { region(NonNull::from(slice), order) })
     }
 }
 
-fn locate<T>(slice: &impl DevicePtr<T>) -> (u64, usize, Space) {
-    let (address, record_use) = slice.device_ptr(slice.stream());
+/// # Safety
+///
+/// `slice` is borrowed for `'a`, and `order` takes a pointer to an `S`.
+unsafe fn region<'a, T: Element, S: DevicePtr<T>>(slice: NonNull<S>, order: Order) -> Region<'a> {
+    // SAFETY: it is borrowed.
+    let borrowed = unsafe { slice.as_ref() };
+    let (address, record_use) = borrowed.device_ptr(borrowed.stream());
     // Nothing has used the slice yet, and recording that would replace the event of a real use.
     std::mem::forget(record_use);
-    (address, slice.len(), space(slice.stream().context()))
+    let space = space(borrowed.stream().context());
+    let owner = ForeignSlice { slice: slice.cast(), order, space, borrow: PhantomData };
+    Region::new::<T>(Owner::Cudarc(owner), address, borrowed.len())
 }
 
-type Touch = unsafe fn(NonNull<()>, &CudaStream, bool);
+/// Has `exchange` wait for a slice's events and record them again, on behalf of `stream`.
+///
+/// cudarc keeps events only for a `CudaContext` that has several streams, and two of those do not
+/// count each other's even if they wrap one context. Then the slice's own stream, `home`, relays.
+fn through(
+    home: &CudaStream,
+    stream: &CudaStream,
+    exchange: impl FnOnce(&CudaStream),
+) -> Result<(), DriverError> {
+    if Arc::ptr_eq(home.context(), stream.context()) {
+        exchange(stream);
+        return stream.context().check_err();
+    }
+    home.join(stream)?;
+    exchange(home);
+    stream.join(home)
+}
+
+type Order = unsafe fn(NonNull<()>, &CudaStream, bool) -> Result<(), DriverError>;
 
 /// One of cudarc's slices, without its type.
 #[derive(Clone, Copy)]
 pub(crate) struct ForeignSlice<'a> {
     slice: NonNull<()>,
-    touch: Touch,
+    order: Order,
     pub(crate) space: Space,
     borrow: PhantomData<&'a ()>,
 }
@@ -94,12 +118,10 @@ unsafe impl Send for ForeignSlice<'_> {}
 unsafe impl Sync for ForeignSlice<'_> {}
 
 impl ForeignSlice<'_> {
-    /// Makes `queue` wait for the slice's events, and then records them on it. A launch does this
-    /// before, for the first effect, and after, for the second.
-    pub(crate) fn touch(&self, queue: &dyn Queue, writes: bool) -> Result<()> {
+    /// As [`Owner::order`].
+    pub(crate) fn order(&self, queue: &dyn Queue, writes: bool) -> Result<()> {
         let stream = &queue.downcast::<CudaQueue>().0;
-        // SAFETY: `touch` was made for the type of this slice.
-        unsafe { (self.touch)(self.slice, stream, writes) };
-        stream.context().check_err().map_err(failed("cuStreamWaitEvent"))
+        // SAFETY: `order` was made for the type of this slice.
+        unsafe { (self.order)(self.slice, stream, writes) }.map_err(failed("cuStreamWaitEvent"))
     }
 }
