@@ -1,0 +1,8 @@
+//! The kernels in `kernels/`, and for each a check of its results against plain Rust.
+
+pub mod checks;
+
+/// A module for each `gpu.module`.
+pub mod kernels {
+    gpukernel::include_kernels!();
+}

@@ -1,0 +1,5 @@
+gpu.module @choice {
+  gpu.func @nothing() kernel {
+    gpu.return
+  }
+}

@@ -1,0 +1,77 @@
+// The tests find each line that they expect in an error by its comment.
+!tile = memref<8xi32, #gpu.address_space<workgroup>>
+!shared = memref<?xi8, #gpu.address_space<workgroup>>
+!words = memref<8xi32, #gpu.address_space<workgroup>>
+
+gpu.module @faults {
+  gpu.func @unguarded(%x: memref<?x?xi32>) kernel {
+    %one = arith.constant 1 : i32
+    %column = gpu.global_id x
+    %row = gpu.global_id y
+    memref.store %one, %x[%row, %column] : memref<?x?xi32> // unguarded store
+    gpu.return
+  }
+
+  gpu.func @small_tile(%x: memref<?xi32>) workgroup(%tile: !tile) kernel {
+    %c1 = arith.constant 1 : index
+    %i = gpu.thread_id x
+    %value = memref.load %x[%i] : memref<?xi32>
+    memref.store %value, %tile[%i] : !tile
+    gpu.barrier
+    %left = arith.subi %i, %c1 : index
+    %theirs = memref.load %tile[%left] : !tile // left neighbour
+    memref.store %theirs, %x[%i] : memref<?xi32>
+    gpu.return
+  }
+
+  gpu.func @scratch(%x: memref<?xi32>) kernel {
+    %c0 = arith.constant 0 : index
+    %i = gpu.thread_id x
+    %bytes = gpu.dynamic_shared_memory : !shared
+    %words = memref.view %bytes[%c0][] : !shared to !words // view
+    %value = memref.load %words[%i] : !words
+    memref.store %value, %x[%i] : memref<?xi32>
+    gpu.return
+  }
+
+  gpu.func @positive(%x: memref<?xi32> {llvm.readonly}) kernel {
+    %zero = arith.constant 0 : i32
+    %i = gpu.global_id x
+    %value = memref.load %x[%i] : memref<?xi32>
+    %is_positive = arith.cmpi sgt, %value, %zero : i32
+    cf.assert %is_positive, "x must be positive" // assertion
+    gpu.return
+  }
+
+  gpu.func @early_exit(%limit: index) kernel {
+    %i = gpu.global_id x
+    %stays = arith.cmpi ult, %i, %limit : index
+    scf.if %stays {
+      gpu.barrier // guarded barrier
+    }
+    gpu.return
+  }
+
+  gpu.func @two_barriers(%limit: index) kernel {
+    %i = gpu.thread_id x
+    %is_low = arith.cmpi ult, %i, %limit : index
+    scf.if %is_low {
+      gpu.barrier // low barrier
+    } else {
+      gpu.barrier // high barrier
+    }
+    gpu.return
+  }
+
+  // Each thread waits as often as its index says.
+  gpu.func @uneven_loop() kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %i = gpu.thread_id x
+    %rounds = arith.addi %i, %c1 : index
+    scf.for %round = %c0 to %rounds step %c1 {
+      gpu.barrier // looping barrier
+    }
+    gpu.return
+  }
+}

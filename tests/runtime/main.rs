@@ -1,0 +1,1 @@
+//! Tests of the `gpukernel` crate, through real images and generated bindings.
