@@ -1,1 +1,29 @@
 //! Tests of the `gpukernel` crate, through real images and generated bindings.
+
+mod arguments;
+mod conventions;
+mod cpu_abi;
+mod cudarc;
+mod devices;
+mod driver;
+mod faults;
+mod geometry;
+mod hip_header;
+mod selection;
+mod simt;
+mod streams;
+
+mod kernels {
+    gpukernel::include_kernels!();
+}
+
+fn cpu() -> gpukernel::Device {
+    gpukernel::Device::cpu().unwrap()
+}
+
+/// Asserts that `outcome` is an error whose text holds `expected`.
+#[track_caller]
+fn refused<T: std::fmt::Debug>(outcome: gpukernel::Result<T>, expected: &str) {
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.contains(expected), "expected {expected:?} in: {message}");
+}

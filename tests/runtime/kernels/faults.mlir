@@ -28,8 +28,8 @@ gpu.module @faults {
     %c0 = arith.constant 0 : index
     %i = gpu.thread_id x
     %bytes = gpu.dynamic_shared_memory : !shared
-    %words = memref.view %bytes[%c0][] : !shared to !words // view
-    %value = memref.load %words[%i] : !words
+    %words = memref.view %bytes[%c0][] : !shared to !words
+    %value = memref.load %words[%i] : !words // through a view
     memref.store %value, %x[%i] : memref<?xi32>
     gpu.return
   }
@@ -58,6 +58,7 @@ gpu.module @faults {
     scf.if %is_low {
       gpu.barrier // low barrier
     } else {
+      gpu.printf ""
       gpu.barrier // high barrier
     }
     gpu.return

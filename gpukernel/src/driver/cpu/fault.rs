@@ -72,7 +72,7 @@ fn failed_check(kind: Option<&SiteKind>, [first, second]: [i64; 2]) -> (FaultKin
         ),
         Some(SiteKind::View) => (
             FaultKind::OutOfBounds,
-            format!("a view reaches byte {first}, out of bounds for a buffer of {second} bytes"),
+            format!("an access at byte {first} is out of bounds for a buffer of {second} bytes"),
         ),
         Some(SiteKind::Assertion { message }) => {
             (FaultKind::Assertion, format!("assertion failed: {message}"))

@@ -56,9 +56,11 @@ pub(crate) unsafe fn read(start: *const c_void) -> Image {
         // SAFETY: anything else is PTX, which ends in a NUL.
         return ptx::read(unsafe { CStr::from_ptr(start.cast()) }.to_str().unwrap());
     }
+    // An ELF file ends in one of its two tables of headers.
     let (header, _) = object::from_bytes::<FileHeader64<Le>>(bytes(64)).unwrap();
-    let sections = u64::from(header.e_shnum.get(Le)) * u64::from(header.e_shentsize.get(Le));
-    let bytes = bytes(header.e_shoff.get(Le) + sections);
+    let sections = header.e_shoff.get(Le) + u64::from(header.e_shnum.get(Le)) * 64;
+    let segments = header.e_phoff.get(Le) + u64::from(header.e_phnum.get(Le)) * 56;
+    let bytes = bytes(sections.max(segments));
     match header.e_machine.get(Le) {
         elf::EM_CUDA => cubin::read(bytes),
         elf::EM_AMDGPU => hsaco::read(bytes),
