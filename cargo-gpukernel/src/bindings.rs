@@ -76,8 +76,9 @@ fn spaced(text: &str) -> String {
     let mut lines = text.lines().peekable();
     let mut spaced = String::new();
     while let Some(line) = lines.next() {
-        let ends_item =
-            matches!(line, "}" | "};" | "    }") || line.starts_with("pub struct Kernels");
+        let ends_item = matches!(line, "}" | "};" | "    }")
+            || line.starts_with("pub struct Kernels")
+            || line.ends_with(" {}");
         let is_followed = lines.peek().is_some_and(|next| !next.starts_with('}'));
         spaced.extend([line, if ends_item && is_followed { "\n\n" } else { "\n" }]);
     }

@@ -103,7 +103,7 @@ fn parameter(param: &Param) -> String {
         ParamType::Value(_) => return String::new(),
         ParamType::Unmapped(spelling) => {
             let bytes: u32 = param.slots.iter().map(|slot| slot.size).sum();
-            return format!("the {bytes} bytes of a {}", code(spelling));
+            return format!("the {bytes} bytes that carry the type {}", code(spelling));
         }
         ParamType::Pointer { element, pointee } => (alignment(element.as_ref(), pointee), pointee),
         ParamType::Memref(memref) => {
@@ -150,7 +150,7 @@ fn safety(signature: &Signature, names: &[String]) -> String {
         .to_owned();
     let read_only = named(|passing| matches!(passing, Passing::Memory { writable: false, .. }));
     if !read_only.is_empty() {
-        text += &format!("\nIt must not write to {read_only}.");
+        text += &format!("\nIt must only read {read_only}.");
     }
     let bytes = named(|passing| *passing == Passing::Bytes);
     if !bytes.is_empty() {

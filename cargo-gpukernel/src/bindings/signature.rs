@@ -117,15 +117,17 @@ impl Signature<'_> {
                 .help("give it the same parameter types on every chip"),
             ];
         }
-        let unmapped = |param: &Param| match &param.ty {
+        let unmapped = |param: &Param| {
+            match &param.ty {
             ParamType::Unmapped(spelling) => Some(
                 Diagnostic::warning(format!(
-                    "kernel {name} takes a {}, which has no Rust type",
+                    "kernel {name} takes the type {}, which cannot be mapped to Rust",
                     code(spelling)
                 ))
-                .note("its method is a raw launch, which takes that argument as bytes"),
+                .note("its method takes that argument raw, as bytes of which only the number is checked"),
             ),
             _ => None,
+        }
         };
         self.versions[0].1.params.iter().filter_map(unmapped).collect()
     }

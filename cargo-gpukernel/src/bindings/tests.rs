@@ -72,7 +72,7 @@ fn what_cannot_be_typed_is_raw_with_a_warning() {
         warnings,
         [
             "the parameters of kernel `k` differ between sm_80 and gfx942",
-            "kernel `odd` takes a `i128`, which has no Rust type"
+            "kernel `odd` takes the type `i128`, which cannot be mapped to Rust"
         ]
     );
 }

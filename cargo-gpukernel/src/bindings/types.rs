@@ -24,7 +24,7 @@ struct Member {
 
 impl Types {
     pub(super) fn new() -> Self {
-        // The derives and impls use the prelude's traits by their short names.
+        // The bindings use the prelude's `Default` by its short name.
         let names = Names::new(&["Kernels", "Self", "Default"], "");
         Self { names, structs: Vec::new(), definitions: Vec::new() }
     }
@@ -98,8 +98,8 @@ impl Types {
             pub struct #name { #(#fields),* }
 
             const _: () = {
-                assert!(::core::mem::size_of::<#name>() == #size);
-                assert!(::core::mem::align_of::<#name>() == #align);
+                let layout = ::core::alloc::Layout::new::<#name>();
+                assert!(layout.size() == #size && layout.align() == #align);
                 #(#offsets)*
             };
 
