@@ -37,7 +37,7 @@ impl Kernels {
     ///
     /// With this launch and these arguments the kernel must stay inside its memory, have no
     /// data race and write only valid values. Memory given by its address must outlive it.
-    /// It must not write to `x`.
+    /// It must only read `x`.
     pub unsafe fn saxpy(
         &self,
         launch: ::gpukernel::Launch<'_>,
@@ -101,7 +101,7 @@ impl Kernels {
 
     /// Launches `wide`.
     ///
-    /// - `seed`: the 16 bytes of a `i128`.
+    /// - `seed`: the 16 bytes that carry the type `i128`.
     /// - `out`: read and written, shape `[4]`, aligned to 16.
     ///
     /// # Safety
@@ -137,8 +137,8 @@ pub struct MatchRange {
 }
 
 const _: () = {
-    assert!(::core::mem::size_of:: < MatchRange > () == 16);
-    assert!(::core::mem::align_of:: < MatchRange > () == 8);
+    let layout = ::core::alloc::Layout::new::<MatchRange>();
+    assert!(layout.size() == 16 && layout.align() == 8);
     assert!(::core::mem::offset_of!(MatchRange, field0) == 0);
     assert!(::core::mem::offset_of!(MatchRange, padding) == 1);
     assert!(::core::mem::offset_of!(MatchRange, field1) == 8);
@@ -146,6 +146,7 @@ const _: () = {
 
 #[allow(clippy::restriction)]
 unsafe impl ::gpukernel::Element for MatchRange {}
+
 impl Default for MatchRange {
     fn default() -> Self {
         ::gpukernel::Element::zeroed()
