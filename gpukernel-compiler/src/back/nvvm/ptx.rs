@@ -36,7 +36,7 @@ pub(super) fn generate(
 
     // LLVM does not look into inline assembly, which is how MLIR writes many of its NVVM ops.
     let mut needed = generated;
-    for (line, instruction, requirement) in instructions::requirements(&text) {
+    for (line, instruction, requirement) in instructions::requirements(&text, chip) {
         if !requirement.allows(chip) {
             let error = build.unsupported_at(locate(build, &text, line), instruction);
             return Err(error
