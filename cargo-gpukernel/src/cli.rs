@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 use gpukernel_build::shared::protocol;
 use gpukernel_compiler::Stage;
 use gpukernel_model::manifest::ChipFilter;
@@ -34,6 +34,20 @@ pub(crate) fn parse() -> Cli {
     Cli::parse_from(args)
 }
 
+/// The script with which `shell` completes the arguments.
+pub(crate) fn completions(shell: clap_complete::Shell) -> String {
+    // The generators would offer hidden subcommands too.
+    let whole = Cli::command();
+    let shown = whole.get_subcommands().filter(|command| !command.is_hide_set());
+    let mut public = clap::Command::new("cargo-gpukernel")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(whole.get_arguments())
+        .subcommands(shown);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut public, whole.get_name(), &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Add settings, dependencies, build.rs and a sample kernel to a package
@@ -55,7 +69,10 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Cache(CacheCommand),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     #[command(name = protocol::SUBCOMMAND, hide = true)]
     BuildScript,
     #[command(name = pool::WORKER_SUBCOMMAND, hide = true)]

@@ -12,11 +12,10 @@ mod report;
 use std::collections::BTreeSet;
 use std::io;
 
-use clap::CommandFactory;
 use gpukernel_model::Diagnostic;
 use gpukernel_model::manifest::Wanted;
 
-use crate::cli::{Cli, Command, Emit, SdkCommand, Targets};
+use crate::cli::{self, Command, Emit, SdkCommand, Targets};
 use crate::failure::{Failure, Result};
 use crate::sdk::Sdk;
 use crate::session::{Goal, Session};
@@ -45,9 +44,7 @@ pub(crate) fn run(command: Command, shell: &mut Shell) -> Result<()> {
         Command::Sdk(SdkCommand::Install { sdks }) => install_sdks(&sdks, shell),
         Command::Cache(command) => cache::run(&command, shell),
         Command::Completions { shell: kind } => {
-            let mut script = Vec::new();
-            clap_complete::generate(kind, &mut Cli::command(), "cargo-gpukernel", &mut script);
-            shell.print(String::from_utf8_lossy(&script));
+            shell.print(cli::completions(kind));
             Ok(())
         }
         Command::BuildScript => build_script::run(io::stdin(), jobserver, shell),

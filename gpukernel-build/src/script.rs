@@ -94,11 +94,13 @@ impl<'a> Script<'a> {
         let mode = self.mode()?;
         let prebuilt = Stored { folder: self.package.prebuilt_dir(), is_prebuilt: true };
         // Those who download the crate have no compiler, so its publisher's must not help out.
-        if stored::is_verification(&self.package) && set::exists(&prebuilt.folder) {
-            let set = prebuilt.open(self.cargo, &self.package, &self.wanted)??;
-            if self.generated.is_empty() {
+        if stored::is_verification(&self.package) {
+            if self.generated.is_empty() && set::exists(&prebuilt.folder) {
+                let set = prebuilt.open(self.cargo, &self.package, &self.wanted)??;
                 return Ok(Choice::Stored(set.into()));
             }
+            let why = self.why_nothing_is_prebuilt(Prebuilt::Auto);
+            self.cargo.warn(&format!("{why}, so its users will need cargo-gpukernel"));
         }
 
         let artifacts = self.cargo.variable("GPUKERNEL_ARTIFACTS").map(|dir| self.base.join(dir));
@@ -137,26 +139,34 @@ impl<'a> Script<'a> {
                 }
                 Ok(Choice::Compiler(compiler))
             }
-            Err(why) => Err(self.without_compiler(refusals).note(why).into()),
+            Err(why) => Err(self.without_compiler(mode, refusals).note(why).into()),
         }
     }
 
     /// The error for a build that needs the compiler and cannot have it.
-    fn without_compiler(&self, refusals: Vec<Diagnostic>) -> Diagnostic {
+    fn without_compiler(&self, mode: Prebuilt, refusals: Vec<Diagnostic>) -> Diagnostic {
         let merged = refusals.into_iter().reduce(|mut first, later| {
             first.notes.extend([later.message].into_iter().chain(later.notes));
             first
         });
         merged.unwrap_or_else(|| {
-            let why = if self.generated.is_empty() {
-                format!("there is no `{PREBUILT_DIR}` to use")
-            } else {
-                "its build script adds sources, which cannot be prebuilt".to_owned()
-            };
             Diagnostic::error(format!("cannot compile the kernels of `{}`", self.package.name))
-                .note(why)
-                .help("install cargo-gpukernel, or set `GPUKERNEL_COMPILER` to its path")
+                .note(self.why_nothing_is_prebuilt(mode))
+                .help(match mode {
+                    Prebuilt::Require => "run `cargo gpukernel prebuild`, or unset the variable",
+                    _ => "install cargo-gpukernel, or set `GPUKERNEL_COMPILER` to its path",
+                })
         })
+    }
+
+    fn why_nothing_is_prebuilt(&self, mode: Prebuilt) -> String {
+        if !self.generated.is_empty() {
+            "the package's build script adds sources, which cannot be prebuilt".to_owned()
+        } else if mode == Prebuilt::Ignore {
+            "`GPUKERNEL_PREBUILT=ignore` sets prebuilt kernels aside".to_owned()
+        } else {
+            format!("the package holds no `{PREBUILT_DIR}`")
+        }
     }
 
     fn request(&self, set_dir: &Path) -> Request {

@@ -163,6 +163,8 @@ impl std::error::Error for ChipError {}
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
 
     #[track_caller]
@@ -192,5 +194,25 @@ mod tests {
         check("gfx942:xnack+:xnack-", "bad chip feature `xnack-`");
         check("gfx942:", "bad chip feature ``");
         check("gfx1100:xnack+", "`gfx1100` has no `xnack` mode");
+    }
+
+    #[test]
+    fn any_name_near_a_chips_is_refused_or_reads_back() {
+        const PARTS: [&str; 12] =
+            ["", "a", "f", "0", "_", "é", " ", ":", ":xnack+", ":xnack-", ":sramecc+", "-generic"];
+        let (known, mut random) = (Vec::from_iter(Chip::known()), fastrand::Rng::with_seed(22));
+        let mut accepted = 0;
+        for _ in 0..3000 {
+            let mut name = random.choice(&known).unwrap().to_string();
+            name.truncate(name.len() - usize::from(random.u8(..4) == 0));
+            name.extend((0..random.u8(..3)).map(|_| random.choice(PARTS).unwrap()));
+            let Ok(chip) = name.parse::<Chip>() else { continue };
+            let sorted = |name: &str| BTreeSet::from_iter(name.split(':').map(str::to_owned));
+            assert_eq!(sorted(&chip.to_string()), sorted(&name), "a part was dropped or guessed");
+            assert_eq!(chip.to_string().parse(), Ok(chip));
+            assert!(!chip.file_stem().contains([':', '/', ' ']), "{name}");
+            accepted += 1;
+        }
+        assert!((500..2500).contains(&accepted), "only one side was tried: {accepted}");
     }
 }

@@ -188,36 +188,4 @@ impl fmt::Display for ManifestError {
 impl std::error::Error for ManifestError {}
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn with_path(path: &str) -> String {
-        let bindings = Bindings { module: "m".into(), path: path.into(), sha256: String::new() };
-        Manifest { format: FORMAT, bindings: vec![bindings], ..Manifest::default() }.to_json()
-    }
-
-    #[track_caller]
-    fn check(json: &str, expected: &str) {
-        let error = Manifest::from_json(json.as_bytes()).unwrap_err().to_string();
-        assert!(error.contains(expected), "{error}");
-    }
-
-    #[test]
-    fn paths_stay_in_the_set() {
-        assert!(Manifest::from_json(with_path("blas/sm_80.ptx").as_bytes()).is_ok());
-        for path in ["../x", "a/../../x", "/etc/x", "C:/x", r"..\x", "a//b", "", "a/.. /b"] {
-            check(&with_path(path), "leaves its folder");
-        }
-    }
-
-    #[test]
-    fn a_newer_format_is_named_whatever_else_it_holds() {
-        check(r#"{"format": 2, "compiler": "9.0.0", "modules": 7}"#, "9.0.0 wrote it in the newer");
-    }
-
-    #[test]
-    fn damage_is_told_from_a_later_release() {
-        check(r#"{"format": 1"#, "it is damaged");
-        check(r#"{"format": 1, "compiler": "9.0.0"}"#, "cannot read what 9.0.0 wrote");
-    }
-}
+mod tests;

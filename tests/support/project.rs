@@ -128,8 +128,9 @@ impl Project {
         command
     }
 
-    /// Keeps the developer's own settings away from `command`, but for where vendor files are.
-    fn isolate(&self, mut command: Command) -> Command {
+    /// Has `command` run in the folder, with the project's cache, and with none of the developer's
+    /// own settings but for where vendor files are.
+    pub fn isolate(&self, mut command: Command) -> Command {
         for (name, _) in env::vars_os() {
             if name.to_string_lossy().starts_with("GPUKERNEL_") && name != "GPUKERNEL_SDK_DIR" {
                 command.env_remove(name);

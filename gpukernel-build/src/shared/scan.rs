@@ -96,7 +96,11 @@ pub fn scan(root: &Path, settings: &Value, extensions: &[String]) -> Fallible<Sc
             }
             by_real_path.entry(real).or_insert(name);
         }
-        scan.searched.extend(base.exists().then_some(base));
+        // A folder that is not there yet will appear as a change in one above it.
+        let mut around = base.ancestors().take_while(|at| *at == base || at.starts_with(root));
+        let is_awaited = settings.get("sources").is_some();
+        let watched = around.find(|at| at.exists()).filter(|at| is_awaited || *at == base);
+        scan.searched.extend(watched.map(Into::into));
     }
     scan.sources = by_real_path.into_values().collect();
     Ok(scan)

@@ -1,0 +1,69 @@
+//! `cargo gpukernel init`. `cargo xtask install-check` runs what it writes.
+
+use support::{Project, Run, repository};
+
+use crate::rig::{SET, images};
+
+const MANIFEST: &str = "[package]\nname = \"p\" # Mine.\nversion = \"0.1.0\"\nedition = \"2024\"\n";
+
+fn library(manifest: &str) -> Project {
+    let project = Project::empty();
+    project.write("Cargo.toml", manifest).write("src/lib.rs", "");
+    project
+}
+
+#[test]
+fn it_gives_a_package_that_builds_and_then_has_nothing_to_add() {
+    let project = library(MANIFEST);
+    project.gpukernel("init").succeeds().says("cargo run --example saxpy");
+    assert!(project.read("Cargo.toml").starts_with(MANIFEST));
+    assert!(project.read("build.rs").contains("gpukernel_build::build();"));
+    let first = project.files("");
+    project.gpukernel("init").succeeds();
+    assert_eq!(project.files(""), first);
+
+    project.gpukernel("build --only nvvm,rocdl").succeeds().never_says("warning");
+    assert_eq!(images(&project, SET), ["blas/sm_80.ptx", "blas/gfx942.hsaco"]);
+}
+
+#[test]
+fn it_overwrites_nothing_of_the_users() {
+    let own = format!(
+        "{MANIFEST}[package.metadata.gpukernel]\ntargets = ['sm_90']\n\
+         [dependencies]\ngpukernel = '7'\n"
+    );
+    let project = library(&own);
+    for file in ["build.rs", "src/main.rs", "examples/saxpy.rs", "kernels/blas.mlir"] {
+        project.write(file, "// Mine.");
+    }
+    let mut before = project.files("");
+    project.gpukernel("init").succeeds().says("add `gpukernel_build::build();` to its `main`");
+    let manifest = project.read("Cargo.toml");
+    assert!(manifest.starts_with(&own) && manifest.contains("gpukernel-build = "), "{manifest}");
+    before.insert("Cargo.toml".into(), manifest.into());
+    assert_eq!(project.files(""), before);
+}
+
+#[test]
+fn it_says_where_our_crates_come_from() {
+    let project = library(MANIFEST);
+    project.gpukernel("init --git file:///some/where").succeeds();
+    assert_eq!(project.read("Cargo.toml").matches(r#"git = "file:///some/where""#).count(), 2);
+
+    let project = library(MANIFEST);
+    project.gpukernel("init --path .").fails().says("root of a checkout");
+    assert_eq!(project.read("Cargo.toml"), MANIFEST);
+    project.gpukernel("init --path").arg(repository()).succeeds();
+    assert!(project.read("Cargo.toml").contains(&format!("{:?}", repository().join("gpukernel"))));
+}
+
+#[test]
+fn it_keeps_a_manifests_line_ends_and_inline_tables() {
+    let own = format!("\u{feff}{MANIFEST}metadata = {{ other = 1 }}\n").replace('\n', "\r\n");
+    let project = library(&own);
+    project.gpukernel("init").succeeds();
+    let manifest = project.read("Cargo.toml");
+    assert!(manifest.starts_with('\u{feff}') && manifest.contains("other = 1"));
+    assert_eq!(manifest.matches('\n').count(), manifest.matches("\r\n").count());
+    project.gpukernel("build --only sm_80").succeeds();
+}

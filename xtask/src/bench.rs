@@ -1,0 +1,49 @@
+//! The benchmarks. Each part is one file, which prints a table of ratios to a peer in the same run.
+
+mod build;
+mod measure;
+mod stock;
+
+use std::env;
+use std::path::{self, Path, PathBuf};
+
+use crate::install_sdks;
+use crate::process::{Result, Run, cargo, examples, target_dir};
+
+/// A part is given an optimised `cargo-gpukernel`.
+type Part = fn(&Path) -> Result<()>;
+
+const PARTS: &[(&str, &str, Part)] = &[
+    ("build", "Build times, against the stock MLIR commands", build::run),
+    ("cpu", "Kernels on the CPU, against plain Rust", cpu),
+];
+
+/// Runs the parts in `names`, or all.
+pub(crate) fn run(names: &[String]) -> Result<()> {
+    if let Some(name) = names.iter().find(|name| PARTS.iter().all(|part| part.0 != *name)) {
+        let known: Vec<_> = PARTS.iter().map(|part| part.0).collect();
+        return Err(format!("there is no benchmark `{name}`; try {}", known.join(", ")).into());
+    }
+    let compiler = compiler()?;
+    install_sdks(&compiler)?;
+    for (name, title, part) in PARTS {
+        if names.is_empty() || names.iter().any(|it| it == name) {
+            println!("\n## {title}\n");
+            part(&compiler)?;
+        }
+    }
+    Ok(())
+}
+
+/// The checkout's command, unless a variable names another to measure.
+fn compiler() -> Result<PathBuf> {
+    if let Some(path) = env::var_os("GPUKERNEL_BENCH_COMPILER") {
+        return Ok(path::absolute(path)?);
+    }
+    cargo("build --release --package cargo-gpukernel").run()?;
+    Ok(target_dir().join("release/cargo-gpukernel"))
+}
+
+fn cpu(compiler: &Path) -> Result<()> {
+    examples("run --quiet --release --package cpu-benchmark", compiler).run()
+}
