@@ -45,7 +45,8 @@ pub(crate) fn completions(shell: clap_complete::Shell) -> String {
         .subcommands(shown);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut public, whole.get_name(), &mut script);
-    String::from_utf8_lossy(&script).into_owned()
+    // The one for bash spells a hyphen in the program's name in two ways, and so matches nothing.
+    String::from_utf8_lossy(&script).replace("cargo__subcmd__gpukernel", "cargo__gpukernel")
 }
 
 #[derive(Debug, Subcommand)]

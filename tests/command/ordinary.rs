@@ -153,11 +153,12 @@ fn names_stay_text_in_pipelines_command_lines_and_directives() {
     let name = r#""../x),canonicalize{ --help $(touch pwned) \0Acargo::error=no""#;
     project.write("kernels/-o a\ncargo::error=no\n.mlir", module(name));
     project.write("kernels/--help \"; `x`.mlir", module("plain"));
+    project.write("kernels/größe 核.mlir", module("letters"));
     let output = script_with_compiler(&project, "").succeeds();
     let known = ["cargo::rerun-if-", "cargo::warning="];
     for line in output.stdout.lines() {
         assert!(known.iter().any(|start| line.starts_with(start)), "{output}");
     }
-    assert_eq!(images(&project, EMBEDDED).len(), 4);
+    assert_eq!(images(&project, EMBEDDED).len(), 6);
     assert!(!fs::exists(project.path("pwned")).unwrap());
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::net::TcpListener;
 use std::process::Command;
+use std::sync::Mutex;
 
 use support::{Output, Project, Run};
 
 use crate::rig::mock::{Mock, response};
 use crate::rig::servers::{PASSWORD, Server, USER};
 use crate::rig::{
-    DAMAGES, SET, assert_is_true_build, damage, math_module, messages, package, tally,
+    DAMAGES, SET, assert_is_true_build, damage, eventually, math_module, messages, package, tally,
 };
 
 const READ_ONLY: (&str, &str) = ("GPUKERNEL_REMOTE_CACHE_MODE", "read-only");
@@ -64,8 +65,10 @@ fn assert_one_discreet_warning(build: &mut Command, why: &str) -> Output {
 fn a_shared_folder() {
     let shared = Project::empty();
     let store = shared.path("store");
-    with_store(&machine(), "build", store.to_str().unwrap()).envs([READ_ONLY]).succeeds();
-    assert!(!store.exists(), "a read-only build made the folder");
+    let project = machine();
+    let mut build = with_store(&project, "build", store.to_str().unwrap());
+    assert_one_discreet_warning(build.envs([READ_ONLY]), "folder does not exist");
+    std::fs::create_dir(&store).expect("a read-only build makes no folder");
     check_store(store.to_str().unwrap(), &[]);
 
     for change in DAMAGES {
@@ -97,8 +100,14 @@ fn a_webdav_server() {
 #[test]
 fn an_s3_bucket() {
     let server = Server::s3();
-    let store = format!("s3://kernels/ci?endpoint=http://127.0.0.1:{}", server.port);
-    check_store(&store, &[("AWS_ACCESS_KEY_ID", USER), ("AWS_SECRET_ACCESS_KEY", PASSWORD)]);
+    let at = |prefix| format!("s3://kernels/{prefix}?endpoint=http://127.0.0.1:{}", server.port);
+    let keys = [("AWS_ACCESS_KEY_ID", USER), ("AWS_SECRET_ACCESS_KEY", PASSWORD)];
+    eventually("the bucket to take uploads", || {
+        let output = with_store(&machine(), "build", &at("first")).envs(keys).succeeds();
+        (!output.stderr.contains("warning")).then_some(())
+    });
+    let store = at("ci");
+    check_store(&store, &keys);
 
     let project = machine();
     let mut build = with_store(&project, "build -v", &store);
@@ -142,6 +151,17 @@ fn a_dead_slow_or_talkative_store_costs_one_warning() {
 
     let talkative = Mock::start(|_| response(500, format!("{USER} {PASSWORD}").as_bytes()));
     check(talkative.address.to_string(), "cannot read the remote cache");
+}
+
+#[test]
+fn a_busy_store_is_asked_again() {
+    let asked = Mutex::new(BTreeSet::new());
+    let busy = Mock::start(move |head| {
+        let is_first = asked.lock().unwrap().insert(head.to_owned());
+        response(if is_first { 503 } else { 404 }, b"")
+    });
+    with_store(&machine(), "build", &busy.url()).envs([READ_ONLY]).succeeds().never_says("warning");
+    assert_eq!(busy.requests().len(), 8);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use gpukernel_build::shared::Fallible;
 use gpukernel_model::Diagnostic;
-use opendal::{ErrorKind, Operator};
+use opendal::{Buffer, ErrorKind, Operator};
 use tokio::runtime::{self, Runtime};
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::task::{self, JoinSet};
@@ -28,6 +28,9 @@ const DEFAULT_TIMEOUT_SECONDS: u16 = 10;
 /// How many times one request's time a package's look-ups may take together, as may the uploads
 /// that are left at the end.
 const PATIENCE: u32 = 3;
+
+/// The pauses before a request is sent again. Busy stores turn some away, and expect that.
+const RETRIES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(250)];
 
 pub(crate) struct Remote {
     runtime: Runtime,
@@ -93,7 +96,8 @@ impl Remote {
         let deadline = *self.deadline.lock().unwrap_or_else(PoisonError::into_inner);
         let limit = self.store.timeout.min(deadline.saturating_duration_since(Instant::now()));
         self.runtime.block_on(self.store.attempt("read", limit, async {
-            match self.store.operator().await?.read(&key.to_string()).await {
+            let (operator, name) = (self.store.operator().await?, key.to_string());
+            match retrying(|| operator.read(&name)).await {
                 Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
                 outcome => outcome.map(|buffer| Some(buffer.to_vec())),
             }
@@ -108,7 +112,10 @@ impl Remote {
         let (store, name) = (Arc::clone(&self.store), key.to_string());
         let upload = async move {
             let _lane = store.upload_lanes.acquire().await;
-            let write = async { store.operator().await?.write(&name, bytes).await };
+            let write = async {
+                let (operator, bytes) = (store.operator().await?, Buffer::from(bytes));
+                retrying(|| operator.write(&name, bytes.clone())).await
+            };
             store.attempt("write to", store.timeout, write).await;
         };
         let mut uploads = self.uploads.lock().unwrap_or_else(PoisonError::into_inner);
@@ -165,6 +172,20 @@ impl Store {
         _ = self.failure.set(warning.note("the build went on without it").help(help));
         None
     }
+}
+
+async fn retrying<T, F>(request: impl Fn() -> F) -> opendal::Result<T>
+where
+    F: Future<Output = opendal::Result<T>>,
+{
+    for pause in RETRIES {
+        match request().await {
+            Err(error) if error.is_temporary() => {}
+            outcome => return outcome,
+        }
+        time::sleep(pause).await;
+    }
+    request().await
 }
 
 /// Why a request failed, in words that are the system's or ours, never the server's.

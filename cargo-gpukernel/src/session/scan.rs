@@ -151,7 +151,9 @@ fn read(name: &str, path: &Path, unit: &Unit) -> Fallible<Source> {
         return Err(error.into());
     }
     let bytes = fs::read(path).map_err(cannot("read", name.as_ref()))?;
-    Ok(Source { name: name.to_owned(), path: path.to_owned(), language, bytes })
+    // The name goes into line tables, and strings in PTX have no escapes.
+    let name = name.replace(|c: char| c.is_control() || c == '"' || c == '\\', "_");
+    Ok(Source { name, path: path.to_owned(), language, bytes })
 }
 
 fn found(name: &str, path: &Path, info: ModuleInfo) -> Found {

@@ -17,6 +17,8 @@ pub(crate) struct Server {
     process: Child,
     pub(crate) port: u16,
     pub(crate) folder: Project,
+    /// The files that it makes outside its folder.
+    leftovers: Vec<String>,
 }
 
 impl Server {
@@ -45,6 +47,7 @@ impl Server {
 
     /// SeaweedFS, with the S3 bucket `kernels` for the key [`USER`].
     pub(crate) fn s3() -> Self {
+        const PARTS: [&str; 4] = ["s3", "master", "volume", "filer"];
         let (folder, ports) = (Project::empty(), free_ports::<8>());
         let mut weed = Command::new(SEAWEEDFS.program("weed"));
         let options = "server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false \
@@ -52,12 +55,18 @@ impl Server {
                        -master.volumeSizeLimitMB=8 -volume.max=32 -volume.minFreeSpace=0 \
                        -s3 -s3.port.iceberg=0 -s3.localSocket=s3.sock -filer.localSocket=filer.sock";
         weed.args(options.split_whitespace()).env("HOME", folder.root());
+        // It would wait for more volume servers before making a second volume.
+        weed.env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1");
         weed.env("AWS_ACCESS_KEY_ID", USER).env("AWS_SECRET_ACCESS_KEY", PASSWORD);
-        for (part, ports) in ["s3", "master", "volume", "filer"].iter().zip(ports.chunks(2)) {
+        for (part, ports) in PARTS.iter().zip(ports.chunks(2)) {
             weed.arg(format!("-{part}.port={}", ports[0]));
             weed.arg(format!("-{part}.port.grpc={}", ports[1]));
         }
-        let server = Self::start(weed, ports[0], folder);
+        let mut server = Self::start(weed, ports[0], folder);
+        let sockets = PARTS.iter().zip(ports.chunks(2));
+        server.leftovers = sockets
+            .map(|(part, it)| format!("/tmp/seaweedfs-{part}-grpc-{}.sock", it[1]))
+            .collect();
 
         let mut shell = Command::new(SEAWEEDFS.program("weed"));
         shell.args(["shell", &format!("-master=127.0.0.1:{}.{}", ports[2], ports[3])]);
@@ -73,7 +82,7 @@ impl Server {
         let log = File::create(folder.path("log")).unwrap();
         command.current_dir(folder.root()).stdout(Stdio::null()).stderr(log);
         let process = command.spawn().expect("the server is missing: run `cargo xtask test`");
-        let mut server = Self { process, port, folder };
+        let mut server = Self { process, port, folder, leftovers: Vec::new() };
         eventually("the server to listen", || {
             assert!(server.process.try_wait().unwrap().is_none(), "{}", server.folder.read("log"));
             TcpStream::connect(("127.0.0.1", port)).ok()
@@ -86,6 +95,7 @@ impl Drop for Server {
     fn drop(&mut self) {
         _ = self.process.kill();
         _ = self.process.wait();
+        self.leftovers.iter().for_each(|path| _ = fs::remove_file(path));
     }
 }
 

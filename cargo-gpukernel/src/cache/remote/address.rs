@@ -120,6 +120,10 @@ impl Address {
             HttpTransporter::install_default(ReqwestTransport::new(client));
         }
         match self {
+            // The service would make it.
+            Self::Folder(folder) if !is_writable && !folder.is_dir() => {
+                Err(opendal::Error::new(ErrorKind::NotFound, "no folder"))
+            }
             Self::Folder(folder) => {
                 let mut service = Fs::default().root(&folder.to_string_lossy());
                 if is_writable {
