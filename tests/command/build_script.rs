@@ -20,6 +20,8 @@ fn script_runs(check: &mut Command) -> bool {
 #[test]
 fn it_runs_again_exactly_when_an_input_changes() {
     let project = Project::host_crate("rerun", ptxas::CUBINS);
+    // cudarc watches `CUDA_HOME` too, and would be compiled again here and in the next test.
+    project.edit("Cargo.toml", "\ngpukernel = ", "\n# gpukernel = ");
     for name in ["a", "b", "c"] {
         project.write(format!("kernels/{name}.mlir"), module(name));
     }

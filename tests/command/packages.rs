@@ -215,10 +215,9 @@ fn completions_offer_the_public_commands() {
         let script = project.gpukernel("completions").arg(shell).succeeds();
         script.says("prebuild").says("keep-going").never_says("build-script").never_says("worker");
     }
-    project.write("script", project.gpukernel("completions bash").succeeds().stdout);
-    let complete = "source script; COMP_WORDS=(cargo-gpukernel pre); COMP_CWORD=1; \
-                    $(complete -p cargo-gpukernel | grep -o '_cargo[^ ]*') cargo-gpukernel pre \
-                    cargo-gpukernel; echo \"${COMPREPLY[*]}\"";
+    project.write("completions.bash", project.gpukernel("completions bash").succeeds().stdout);
+    let complete = "source ./completions.bash; COMP_WORDS=(cargo-gpukernel build --kee); \
+                    COMP_CWORD=2; _cargo__gpukernel cargo-gpukernel --kee build; echo $COMPREPLY";
     let mut bash = project.isolate(std::process::Command::new("bash"));
-    assert_eq!(bash.args(["-c", complete]).succeeds().stdout, "prebuild\n");
+    assert_eq!(bash.args(["-c", complete]).succeeds().stdout, "--keep-going\n");
 }
