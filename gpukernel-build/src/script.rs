@@ -95,9 +95,6 @@ impl<'a> Script<'a> {
         let prebuilt = Stored { folder: self.package.prebuilt_dir(), is_prebuilt: true };
         // Those who download the crate have no compiler, so its publisher's must not help out.
         if stored::is_verification(&self.package) {
-            // Cargo unpacks each attempt with the same times, and would take it for the last one.
-            // Watching a file that is not there has it run the script again.
-            self.cargo.watch([self.package.root.join("gpukernel-verifies-each-time")]);
             if self.generated.is_empty() && set::exists(&prebuilt.folder) {
                 let set = prebuilt.open(self.cargo, &self.package, &self.wanted)??;
                 return Ok(Choice::Stored(set.into()));

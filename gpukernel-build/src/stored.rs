@@ -9,7 +9,7 @@ use gpukernel_model::manifest::{Absent, Origin, Wanted};
 use crate::cargo::{self, Cargo};
 use crate::shared::package::{CARGO_TOML, Package};
 use crate::shared::set::{self, ArtifactSet};
-use crate::shared::{Fallible, freshness};
+use crate::shared::{Fallible, freshness, paths};
 
 /// The most differences that one message lists.
 const MOST_CHANGES: usize = 10;
@@ -43,10 +43,8 @@ impl Stored {
         };
 
         let mut comparison = freshness::compare(package, &manifest.origin)?;
-        if comparison.changes.is_empty()
-            && let Some(original) = being_published(package, &manifest.origin)
-        {
-            comparison.changes = freshness::compare(&original, &manifest.origin)?.changes;
+        if comparison.changes.is_empty() && is_verification(package) {
+            comparison.changes = changes_left_behind(cargo, package, &manifest.origin)?;
         }
         cargo.watch(comparison.examined.into_iter().filter(|path| path.exists()));
         if !comparison.changes.is_empty() {
@@ -94,19 +92,47 @@ pub(crate) fn is_verification(package: &Package) -> bool {
     package.is_packaged && package.root.ends_with(folder)
 }
 
-/// The package that a verification's copy was made from. Only there can the workspace's settings,
-/// and inputs outside the package, be checked.
-fn being_published(copy: &Package, origin: &Origin) -> Option<Package> {
-    if !is_verification(copy) {
-        return None;
+/// The changes to what a verification's `copy` lacks: the workspace's settings, and inputs outside
+/// the package.
+fn changes_left_behind(
+    cargo: &mut Cargo,
+    copy: &Package,
+    origin: &Origin,
+) -> Fallible<Vec<String>> {
+    if let Some(original) = being_published(copy, origin) {
+        return Ok(freshness::compare(&original, origin)?.changes);
     }
+    if !origin.workspace_settings.is_null()
+        || origin.inputs.iter().any(|input| paths::is_outside(&input.path))
+    {
+        cargo.warn(
+            "the prebuilt kernels depend on the package's workspace, which is not in sight; run \
+             `cargo gpukernel prebuild --check` there",
+        );
+    }
+    Ok(Vec::new())
+}
+
+/// The package that `copy` was made from. Cargo does not say, but its workspace lies around the
+/// target folder or around the folder that Cargo runs in.
+fn being_published(copy: &Package, origin: &Origin) -> Option<Package> {
     let manifest = fs::read(copy.root.join("Cargo.toml.orig")).ok()?;
-    let started_in = cargo::unwatched("PWD").map(PathBuf::from).unwrap_or_default();
+    let started_in = folder_of_cargo().unwrap_or_default();
     let around = copy.root.ancestors().chain(started_in.ancestors().filter(|at| at.is_absolute()));
     let root = around
         .map(|folder| folder.join(&origin.member))
         .find(|root| fs::read(root.join(CARGO_TOML)).is_ok_and(|text| text == manifest))?;
     Package::read(&root, cargo_home().as_deref()).ok()
+}
+
+#[cfg(target_os = "linux")]
+fn folder_of_cargo() -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{}/cwd", std::os::unix::process::parent_id())).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn folder_of_cargo() -> Option<PathBuf> {
+    cargo::unwatched("PWD").map(PathBuf::from)
 }
 
 /// Where Cargo keeps what it downloads.
