@@ -142,6 +142,10 @@ impl Machine {
             "default<O0>,function(sroa),ipsccp,function(instsimplify,simplifycfg),globaldce";
         match self.opt_level {
             0 => self.run(unit, unoptimized),
+            // The loop over a block's threads is vectorised only without its `if i < n` and its
+            // bounds checks. IRCE splits off the rounds where they can fail, once they are in view.
+            level @ 2.. if self.is_host => self
+                .run(unit, &format!("thinlto-pre-link<O{level}>,function(irce),default<O{level}>")),
             level => self.run(unit, &format!("default<O{level}>")),
         }
     }
