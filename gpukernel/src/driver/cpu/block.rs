@@ -1,4 +1,6 @@
-//! Runs one block at a time on one host thread.
+//! Runs blocks on one host thread, one at a time.
+
+use std::cell::Cell;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
@@ -70,47 +72,66 @@ impl<'a> Runner<'a> {
         self.state.output.take()
     }
 
-    /// Runs the block at `index` in the grid.
+    /// Runs the blocks at these places in the grid, up to the first that fails.
     ///
     /// # Safety
     ///
     /// The kernel does nothing undefined with the job's arguments.
-    pub(super) unsafe fn run(&mut self, index: u64) -> Result<(), Failure> {
-        let Job { kernel, geometry, arguments, subgroup_size } = *self.job;
-        self.shared.fill(Page([POISON; _]));
-        let shared = self.shared.as_mut_ptr();
-        let block = &Block {
-            runtime: &RUNTIME,
-            state: &self.state,
-            shared: shared.cast(),
-            dynamic_shared: shared.wrapping_add(self.static_pages).cast(),
-            dynamic_shared_bytes: geometry.dynamic_shared_bytes,
-            block_id: position(index, geometry.grid),
-            block_dim: geometry.block,
-            grid_dim: geometry.grid,
-        };
-        let mut fibers = self.stacks.iter_mut().zip(0..).map(|(stack, thread)| {
-            let [x, y, z] = position(thread, geometry.block);
-            // SAFETY: the fiber is dropped before anything that it borrows, and the caller vouches
-            // for the kernel.
-            Fiber(unsafe {
-                Coroutine::with_stack_unchecked(stack, move |yielder, _| {
-                    block.state.enter(yielder);
-                    (kernel.run)(arguments.as_ptr(), block, x, y, z);
-                })
-            })
+    pub(super) unsafe fn run(&mut self, blocks: impl Iterator<Item = u64>) -> Result<(), Failure> {
+        let Self { job, stacks, shared, static_pages, state } = self;
+        let Job { kernel, geometry, arguments, subgroup_size } = **job;
+        let (state, current) = (&*state, Cell::new(0));
+        let mut blocks = blocks.map(|index| {
+            current.set(index);
+            shared.fill(Page([POISON; _]));
+            let shared = shared.as_mut_ptr();
+            Block {
+                runtime: &RUNTIME,
+                state,
+                shared: shared.cast(),
+                dynamic_shared: shared.wrapping_add(*static_pages).cast(),
+                dynamic_shared_bytes: geometry.dynamic_shared_bytes,
+                block_id: position(index, geometry.grid),
+                block_dim: geometry.block,
+                grid_dim: geometry.grid,
+            }
         });
-        let outcome = match kernel.synchronizes {
-            0 => fibers.try_for_each(|mut only| only.resume(0).map(drop)),
-            _ => schedule(&mut fibers.collect::<Vec<_>>(), subgroup_size),
+        // SAFETY: the block is as the interface has it, and the caller vouches for the kernel.
+        let run = |block: &Block, [x, y, z]: [u32; 3]| unsafe {
+            (kernel.run)(arguments.as_ptr(), block, x, y, z);
         };
-        outcome.map_err(|cause| Failure { block: index, cause })
+
+        let outcome = if kernel.synchronizes == 0 {
+            // Its one fiber is only a way out of a failure, and serves all the blocks.
+            let stack = stacks.iter_mut().next().expect("a job has a fiber");
+            let run_all = || blocks.by_ref().for_each(|block| run(&block, [0; 3]));
+            Fiber::new(stack, state, run_all).resume(0).map(drop)
+        } else {
+            blocks.try_for_each(|block| {
+                let block = &block;
+                let fibers = stacks.iter_mut().zip(0..).map(|(stack, thread)| {
+                    Fiber::new(stack, state, move || run(block, position(thread, geometry.block)))
+                });
+                schedule(&mut fibers.collect::<Vec<_>>(), subgroup_size)
+            })
+        };
+        outcome.map_err(|cause| Failure { block: current.get(), cause })
     }
 }
 
 struct Fiber<'a>(Coroutine<u64, Stop, (), &'a mut DefaultStack>);
 
-impl Fiber<'_> {
+impl<'a> Fiber<'a> {
+    /// `body` must own nothing that needs a drop, since a failure abandons it.
+    fn new(stack: &'a mut DefaultStack, state: &'a State, body: impl FnOnce() + 'a) -> Self {
+        let enter = move |yielder: &_, _| {
+            state.enter(yielder);
+            body();
+        };
+        // SAFETY: the fiber's lifetime keeps it from outliving what it borrows.
+        Self(unsafe { Coroutine::with_stack_unchecked(stack, enter) })
+    }
+
     fn resume(&mut self, answer: u64) -> Result<Status, Cause> {
         match self.0.resume(answer) {
             CoroutineResult::Return(()) => Ok(Status::Returned),
