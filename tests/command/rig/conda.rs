@@ -48,7 +48,7 @@ impl Package {
         lock.lock().unwrap();
         if !folder.join(self.file).exists() {
             // Past the test harness, which would keep it back.
-            writeln!(io::stderr(), "Fetching {} into {}", self.file, tools.display()).unwrap();
+            _ = writeln!(io::stderr(), "Fetching {} into {}", self.file, tools.display());
             let partial = folder.join("partial");
             fs::write(&partial, self.download().unwrap()).unwrap();
             let archive = File::open(&partial).unwrap();
