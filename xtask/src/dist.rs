@@ -7,7 +7,7 @@ use crate::process::{Result, Run, VERSION, cargo, clear, command, repository, ta
 
 /// The shared libraries that even a minimal Debian has, as its package manager needs them.
 const ALWAYS_THERE: &[&str] =
-    &["ld-linux", "libc.", "libm.", "libgcc_s.", "libstdc++.", "libz.", "libzstd."];
+    &["ld-linux", "libc.", "libm.", "libffi.", "libgcc_s.", "libstdc++.", "libz.", "libzstd."];
 
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash", "cargo-gpukernel.bash"),

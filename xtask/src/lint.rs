@@ -14,7 +14,7 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     examples(clippy, &compiler).run()?;
     cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()?;
 
-    let cpp = command("git", "ls-files gpukernel-compiler/src/*.cpp").read()?;
+    let cpp = command("find", "gpukernel-compiler/src -name *.cpp").read()?;
     command(llvm_tool("clang-format"), "--dry-run --Werror").args(cpp.lines()).run()?;
     command(llvm_tool("clang-tidy"), "--quiet --warnings-as-errors=*")
         .args(cpp.lines())

@@ -1,5 +1,6 @@
 //! `cargo gpukernel compile`.
 
+use gpukernel_build::shared::Fallible;
 use gpukernel_model::Diagnostic;
 use serde_json::{Value, json};
 
@@ -14,7 +15,7 @@ use crate::unit::Unit;
 pub(super) fn run(args: &Compile, session: &mut Session<'_>) -> Result<()> {
     let mut settings = json!({});
     for line in &args.set {
-        merge(&mut settings, parse(line).map_err(|error| Failure::Usage(error.into()))?);
+        merge(&mut settings, parse(line).map_err(Failure::Usage)?);
     }
     settings.sort_all_objects();
     let root = environment::current_dir()?;
@@ -25,7 +26,7 @@ pub(super) fn run(args: &Compile, session: &mut Session<'_>) -> Result<()> {
 }
 
 /// The table that one `--set` gives. A shell takes the quotes off a word, so a word is a string.
-fn parse(line: &str) -> Result<Value, Diagnostic> {
+fn parse(line: &str) -> Fallible<Value> {
     let refuse = |why: &str| {
         Diagnostic::error(format!("cannot use `--set {line}`: {why}"))
             .help("write it like `--set opt-level=3` or `--set 'formats=[\"cubin\"]'`")
@@ -38,7 +39,7 @@ fn parse(line: &str) -> Result<Value, Diagnostic> {
     }
     .map_err(|cause| refuse(cause.message()))?;
     if ["sources", "exclude"].iter().any(|key| table.get(key).is_some()) {
-        return Err(refuse("the sources are the files on the command line"));
+        return Err(refuse("the sources are the files on the command line").into());
     }
     Ok(table)
 }
