@@ -1,7 +1,7 @@
 //! Installs the command as a stranger would, outside the checkout, and starts a crate with it.
 //!
 //! It builds without optimisation and in the checkout's target folder, so that only our own crates
-//! are compiled again.
+//! are compiled again. The next build in the checkout compiles those once more.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -18,9 +18,21 @@ const CRATES: [&str; 5] =
 
 pub(crate) fn run(_: &[String]) -> Result<()> {
     let scratch = env::temp_dir().join(format!("gpukernel-install-check-{}", process::id()));
-    from_git(&Stranger::new(scratch.join("git"))?)?;
-    from_packages(&Stranger::new(scratch.join("packages"))?)?;
-    Ok(fs::remove_dir_all(scratch)?)
+    // Cargo would take the checkout's build of our crates for that of a clone.
+    forget_our_crates()?;
+    let outcome = from_git(&Stranger::new(scratch.join("git"))?)
+        .and_then(|()| from_packages(&Stranger::new(scratch.join("packages"))?));
+    forget_our_crates()?;
+    fs::remove_dir_all(scratch)?;
+    outcome
+}
+
+fn our_crates() -> [String; 5] {
+    CRATES.map(|name| format!("--package={name}"))
+}
+
+fn forget_our_crates() -> Result<()> {
+    cargo("clean --quiet").args(our_crates()).run()
 }
 
 fn from_git(stranger: &Stranger) -> Result<()> {
@@ -39,8 +51,7 @@ fn from_git(stranger: &Stranger) -> Result<()> {
 
 /// The crates as a registry would serve them. A patch stands in for the registry.
 fn from_packages(stranger: &Stranger) -> Result<()> {
-    let selection = CRATES.map(|name| format!("--package={name}"));
-    cargo("package --no-verify --allow-dirty --quiet").args(selection).run()?;
+    cargo("package --no-verify --allow-dirty --quiet").args(our_crates()).run()?;
     let mut patches = "[patch.crates-io]\n".to_owned();
     for name in CRATES {
         let folder = format!("{name}-{VERSION}");
@@ -92,7 +103,7 @@ impl Stranger {
         check_libraries(&self.home.join("bin/cargo-gpukernel"))
     }
 
-    /// `cargo new`, `cargo gpukernel init`, `cargo run`, with no vendor file on the machine.
+    /// `cargo new`, `cargo gpukernel init`, `cargo run`, with no `sdk install` before them.
     fn start_a_crate(&self, init_args: &[&str]) -> Result<()> {
         let folder = self.home.join("first-kernel");
         self.cargo("new --quiet --vcs none first-kernel", &self.home).run()?;
@@ -110,10 +121,7 @@ impl Stranger {
     fn cargo(&self, args: &str, folder: &Path) -> Command {
         let mut cargo = downstream(args, folder);
         cargo.env("PATH", &self.path).env("GPUKERNEL_CACHE_DIR", self.home.join("cache"));
-        cargo
-            .env("CUDA_HOME", &self.home)
-            .env("ROCM_PATH", &self.home)
-            .env_remove("GPUKERNEL_COMPILER");
+        cargo.env("GPUKERNEL_SDK_DIR", self.home.join("sdk")).env_remove("GPUKERNEL_COMPILER");
         cargo
     }
 }

@@ -1,15 +1,15 @@
 //! Installs what building and testing need from Debian, and says so first.
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use crate::process::{Result, Run, clear, command, llvm_tool, repository};
+use crate::process::{Result, Run, cargo, clear, command, llvm_tool, repository};
 
 #[rustfmt::skip]
 const PACKAGES: &[&str] = &[
     // To build.
     "build-essential", "ca-certificates", "pkg-config", "libzstd-dev", "zlib1g-dev",
-    "llvm-22-dev", "libmlir-22-dev", "liblld-22-dev", "libpolly-22-dev", "libclang-22-dev",
+    "llvm-22-dev", "libmlir-22-dev", "liblld-22-dev", "libpolly-22-dev", "libclang1-22",
     // To test, lint and measure.
     "clang-22", "clang-format-22", "clang-tidy-22", "lld-22", "llvm-22-tools", "mlir-22-tools",
     "git", "shellcheck", "time",
@@ -40,9 +40,20 @@ pub(crate) fn system() -> Result<()> {
     if !missing.is_empty() {
         eprintln!("Installing from Debian, as root: {}", missing.join(" "));
         apt_as_root("update")?.run()?;
-        apt_as_root("install --yes --no-install-recommends")?.args(missing).run()?;
+        let mut head_start = head_start().spawn()?;
+        let outcome = apt_as_root("install --yes --no-install-recommends")?.args(missing).run();
+        // Whatever went wrong there will again, in the build that shows its errors.
+        head_start.wait()?;
+        outcome?;
     }
     UNPACKED.iter().try_for_each(|package| unpack(package))
+}
+
+/// Compiles large dependencies that need nothing from Debian, while apt leaves processors idle.
+fn head_start() -> Command {
+    let mut build = cargo("build --package opendal --package rattler_package_streaming");
+    build.stdin(Stdio::null()).stderr(Stdio::null());
+    build
 }
 
 fn unpack(package: &str) -> Result<()> {
