@@ -1,0 +1,86 @@
+//! The sources in `core/` build for every target, and their assertions hold on the cpu. For sm_80
+//! they meet CUDA's own headers, which shows that what they use is CUDA.
+
+use gpukernel::Launch;
+use support::{Project, Run, cpu, repository, vendor_tool};
+
+use crate::{SET, package, run};
+
+fn core_package(settings: &str) -> Project {
+    let sources = repository().join("tests/cpp/core");
+    Project::package("ported", &format!("sources = [{sources:?}]\n{settings}"))
+}
+
+#[track_caller]
+fn check_on_cpu(settings: &str) {
+    let project = core_package(settings);
+    project.gpukernel("build").env("CUDA_HOME", "nowhere").env("ROCM_PATH", "nowhere").succeeds();
+    let mut printed = String::new();
+    for module in project.manifest(SET).modules {
+        let loaded = cpu::load(&project.path(SET), &module.name);
+        assert!(!module.images[0].kernels.is_empty());
+        for kernel in &module.images[0].kernels {
+            let outcome =
+                cpu::launch(&loaded, &kernel.name, Launch::linear(256, 128).shared_bytes(512), &[]);
+            printed += &outcome.unwrap_or_else(|error| panic!("{error}"));
+        }
+    }
+    assert_eq!(printed, "printed -1 -0.5 4\n");
+}
+
+#[test]
+fn it_runs_in_subgroups_of_32() {
+    check_on_cpu("targets = ['cpu']\ndefines = ['SUBGROUP=32']");
+}
+
+#[test]
+fn it_runs_unoptimised_in_subgroups_of_64() {
+    check_on_cpu("targets = ['cpu']\ndefines = ['SUBGROUP=64']\nwave64 = true\nopt-level = 0");
+}
+
+#[test]
+fn it_builds_for_amd_with_no_vendors_headers() {
+    let project = core_package(
+        "targets = [{ chip = 'gfx942', defines = ['SUBGROUP=64'] }, { chip = 'gfx1100', defines = ['SUBGROUP=32'] }]",
+    );
+    for library in ["ocml", "ockl"] {
+        project.write(
+            format!("rocm/amdgcn/bitcode/{library}.bc"),
+            std::fs::read(vendor_tool(library)).unwrap(),
+        );
+    }
+    project
+        .gpukernel("build")
+        .env("CUDA_HOME", "nowhere")
+        .env("ROCM_PATH", "rocm")
+        .succeeds()
+        .says("12 compiled");
+}
+
+#[test]
+fn it_builds_for_nvidia_and_passes_ptxas() {
+    let project =
+        core_package("targets = ['sm_80']\nformats = ['cubin']\ndefines = ['SUBGROUP=32']");
+    project.gpukernel("build").succeeds().says("6 compiled");
+}
+
+#[test]
+fn a_failure_names_the_line_in_the_source() {
+    let source = "#include <assert.h>
+        __global__ void asserts() { assert(threadIdx.x < 3); }
+        __global__ void diverges() {
+          if (threadIdx.x < 2) { __syncthreads(); }
+          else { __syncthreads_or(1); }
+        }
+        __global__ void too_wide() { __shfl_xor_sync(~0U, 1, 32, 64); }";
+    let project = package("targets = ['cpu']", source);
+    project.gpukernel("build").succeeds();
+    for (kernel, expected) in [
+        ("asserts", ["kernels/k.cu:2", "threadIdx.x < 3"]),
+        ("diverges", ["kernels/k.cu:4", "kernels/k.cu:5"]),
+        ("too_wide", ["kernels/k.cu:7", "at most `warpSize`"]),
+    ] {
+        let error = run(&project, kernel, 4, &[]).unwrap_err().to_string();
+        assert!(expected.iter().all(|part| error.contains(part)), "{error}");
+    }
+}

@@ -1,0 +1,32 @@
+// The 16-bit floats.
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include "check.cuh"
+
+static_assert(sizeof(half) == 2 && alignof(half2) == 4 && alignof(__nv_bfloat162) == 4);
+
+__global__ void halves() {
+  const half big = opaque(2048.0F);
+  const half one = opaque(1);
+  assert(__half_as_ushort(one) == 0x3c00 && __half_as_ushort(__float2half(opaque(0.1F))) == 0x2e66);
+  assert(big + one == big && __hfma(one + one, one, big) > big && -one < one);
+  assert(__half2float(hsqrt(big + big)) == 64 && __hisnan(hsqrt(-one)) && __hmax(one, big) == big);
+  const float2 pair = __half22float2(__hmul2(__halves2half2(one, big), __float2half2_rn(3)));
+  assert(pair.x == 3 && pair.y == 6144);
+  assert(__half2float(__shfl_xor_sync(~0U, half(threadIdx.x), 1)) == (threadIdx.x ^ 1));
+
+  __shared__ half count;
+  count = 0;
+  __syncthreads();
+  atomicAdd(&count, one);
+  __syncthreads();
+  assert(__half2float(count) == 128);
+}
+
+__global__ void bfloats() {
+  const __nv_bfloat16 big = opaque(257.0F);
+  assert(__bfloat162float(big) == 256 && __bfloat16_as_ushort(big * big) == 0x4780);
+  assert(__high2float(__floats2bfloat162_rn(0, opaque(259.0F))) == 260);
+}

@@ -1,0 +1,115 @@
+//! What goes wrong, and how it is told.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use support::Run;
+
+use crate::{names, package};
+
+const KERNEL: &str = "__global__ void k() {}\n";
+
+#[test]
+fn clangs_errors_show_as_ours() {
+    let project = package(
+        "targets = ['cpu', 'gfx942']",
+        "#include \"a.cuh\"\n__global__ void k() {\n  takes(1, 2);\n}\n",
+    );
+    project.write("kernels/a.cuh", "\n__device__ void takes(int one) {}\n");
+    let output = project.gpukernel("build --keep-going").fails();
+    output
+        .says("error: no matching function for call to `takes`")
+        .says("kernels/k.cu:3:3")
+        .says("3 |   takes(1, 2);");
+    output
+        .says("kernels/a.cuh:2:17")
+        .says("requires single argument `one`")
+        .says("for cpu, gfx942");
+}
+
+#[test]
+fn a_warning_outlives_the_cache() {
+    let project = package("targets = ['cpu']", "__global__ void k() { printf(\"%d\", 1L); }\n");
+    for count in ["1 compiled", "1 cached"] {
+        project
+            .gpukernel("build")
+            .succeeds()
+            .says(count)
+            .says("warning: format specifies type `int`");
+    }
+}
+
+#[test]
+fn beyond_the_core_the_error_names_the_thing_and_the_target() {
+    let project = package("targets = ['gfx942', 'cpu']", "");
+    for (source, said) in [
+        (
+            "#include <mma.h>\n",
+            "`mma.h` is not in the common core, which is all of CUDA that CHIP has",
+        ),
+        (
+            "__global__ void k() { __nanosleep(1); }",
+            "`__nanosleep` is not in the common core, which is all of CUDA that CHIP has",
+        ),
+        ("__global__ void k() { asm volatile(\"membar.gl;\"); }", "cannot be compiled for CHIP"),
+    ] {
+        let output = project.write("kernels/k.cu", source).gpukernel("build --keep-going").fails();
+        for chip in ["gfx942", "cpu"] {
+            output
+                .says(&said.replace("CHIP", chip))
+                .says(&format!("exclude-targets = [\"{chip}\"]"));
+        }
+        output.says("kernels/k.cu:1:");
+    }
+}
+
+#[test]
+fn a_mask_of_32_bits_is_refused_for_a_wave_of_64() {
+    let project = package("targets = ['cpu']\nwave64 = true", KERNEL);
+    project.write("kernels/wave.hip", "\n__global__ void k() { __shfl_sync(0xffffffff, 1, 0); }");
+    project
+        .gpukernel("build")
+        .fails()
+        .says("fewer bits than a warp has lanes")
+        .says("kernels/wave.hip:2:");
+}
+
+#[test]
+fn a_missing_or_wrong_tool_says_how_to_get_the_right_one() {
+    let project = package("targets = ['sm_80']", KERNEL);
+    let build =
+        |variable, path| project.gpukernel("build").env(variable, project.path(path)).fails();
+    build("CUDA_HOME", "nowhere")
+        .says("cannot find cuda-headers")
+        .says("cargo gpukernel sdk install cuda");
+    build("GPUKERNEL_CLANG", "nowhere").says("cannot find clang").says("apt install clang-22");
+
+    project.write("newer", "#!/bin/sh\necho 23.1.0\n");
+    fs::set_permissions(project.path("newer"), Permissions::from_mode(0o755)).unwrap();
+    build("GPUKERNEL_CLANG", "newer").says("is clang 23, but").says("apt install clang-22");
+}
+
+#[test]
+fn nvccs_options_are_refused() {
+    let project = package("targets = ['cpu']\nclang-args = ['--use_fast_math']", KERNEL);
+    project
+        .gpukernel("build")
+        .fails()
+        .says("`--use_fast_math`")
+        .says("does not have nvcc's options");
+}
+
+#[test]
+fn a_source_builds_however_it_was_saved() {
+    let project = package("targets = ['cpu']", "");
+    project.write(
+        "kernels/k.cu",
+        b"\xEF\xBB\xBF// caf\xE9\r\n#define NAME \\\r\n  k\r\n__global__ void NAME() {}",
+    );
+    project.gpukernel("build").succeeds();
+    assert_eq!(names(&project, "cpu"), ["k"]);
+
+    let wide: Vec<_> =
+        format!("\u{feff}{KERNEL}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    project.write("kernels/k.cu", wide).gpukernel("build").fails().says("is saved as UTF-16");
+}

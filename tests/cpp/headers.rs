@@ -1,0 +1,107 @@
+//! The headers that a source really includes count as the source does.
+
+use std::fs;
+
+use support::{Project, Run};
+
+use crate::{SET, names, package};
+
+const SOURCE: &str = "#include \"outer.cuh\"\n__global__ void NAME() {}\n";
+
+/// A kernel whose name comes from a header that another header includes.
+fn nested(project: &Project) {
+    project.write("kernels/k.cu", SOURCE).write("kernels/outer.cuh", "#include \"my name.h\"\n");
+    project.write("include/my name.h", "#define NAME first\n").write("include/unused.h", "");
+}
+
+const SETTINGS: &str = "targets = ['cpu']\ninclude-dirs = ['include']";
+
+#[test]
+fn the_cache_follows_them() {
+    let project = Project::package("ported", SETTINGS);
+    nested(&project);
+    let check = |why: &str, name: &str| {
+        project.gpukernel("build -v").succeeds().says(why);
+        assert_eq!(names(&project, "cpu"), [name]);
+    };
+    check("it is new", "first");
+    project.write("include/unused.h", "#error");
+    check("in the cache", "first");
+    project.edit("include/my name.h", "first", "second");
+    check("`include/my name.h` changed", "second");
+    project.write("kernels/my name.h", "#define NAME nearer\n");
+    check("`kernels/my name.h` changed", "nearer");
+    fs::remove_file(project.path("kernels/my name.h")).unwrap();
+    project.write("include/my name.h", "\u{feff}#define NAME first\r\n");
+    check("in the cache", "first");
+
+    let elsewhere = Project::package("ported", SETTINGS);
+    nested(&elsewhere);
+    let mut build = elsewhere.gpukernel("build");
+    build.env("GPUKERNEL_CACHE_DIR", project.cache_dir()).succeeds().says("1 cached");
+}
+
+#[test]
+fn equal_sources_in_two_folders_have_their_own() {
+    let project = package("targets = ['cpu']", SOURCE);
+    project.write("kernels/outer.cuh", "#define NAME above\n").gpukernel("build").succeeds();
+    project
+        .write("kernels/below/k.cu", SOURCE)
+        .write("kernels/below/outer.cuh", "#define NAME below\n");
+    fs::remove_file(project.path("kernels/k.cu")).unwrap();
+    project.gpukernel("build").succeeds();
+    assert_eq!(names(&project, "cpu"), ["below"]);
+}
+
+#[test]
+fn a_system_header_counts_for_the_cache_but_not_for_a_prebuilt_set() {
+    let system = Project::empty();
+    system.write("name.h", "#define NAME first\n");
+    let settings = format!("targets = ['cpu']\nclang-args = ['-isystem', {:?}]", system.root());
+    let project = package(&settings, SOURCE);
+    project.write("kernels/outer.cuh", "#include <name.h>\n").gpukernel("prebuild").succeeds();
+    let inputs = project.manifest("gpukernel-prebuilt").origin.inputs;
+    assert_eq!(
+        inputs.iter().map(|input| &*input.path).collect::<Vec<_>>(),
+        ["kernels/k.cu", "kernels/outer.cuh"]
+    );
+
+    system.edit("name.h", "first", "second");
+    project.gpukernel("build").succeeds();
+    assert_eq!(names(&project, "cpu"), ["second"]);
+    project.write("kernels/outer.cuh", "#define NAME third\n");
+    project.gpukernel("prebuild --check").fails().says("`kernels/outer.cuh` changed");
+}
+
+#[test]
+fn cargo_watches_them() {
+    let project = Project::host_crate("watches-headers", SETTINGS);
+    nested(&project);
+    let calls = |name: &str| {
+        format!(
+            "mod kernels {{ gpukernel::include_kernels!(); }}\npub fn used() {{ _ = kernels::k::Kernels::{name}; }}"
+        )
+    };
+    project.write("src/lib.rs", calls("first")).cargo("build").succeeds();
+    project.write("include/unused.h", "#error");
+    project.cargo("build -v").succeeds().says("Fresh watches-headers");
+    project.edit("include/my name.h", "first", "second");
+    project.write("src/lib.rs", calls("second")).cargo("build").succeeds();
+}
+
+#[test]
+fn images_hold_no_path_of_the_machine() {
+    let source = "#include <assert.h>\n#include <cuda_fp16.h>\n#include \"twice.cuh\"
+        __global__ void k(half *x) { assert(x); *x = twice(*x); }";
+    let [one, other] = [(); 2].map(|()| {
+        let project = package("targets = ['sm_80', 'gfx942', 'cpu']\ndebug = true", source);
+        project.write("kernels/twice.cuh", "__device__ half twice(half x) { return x + x; }\n");
+        project.gpukernel("build").succeeds();
+        project
+    });
+    assert!(one.files(SET) == other.files(SET));
+    let ptx = one.read(format!("{SET}/k/sm_80.ptx"));
+    assert!(ptx.contains("kernels/twice.cuh\"") && !ptx.contains("\"/"), "{ptx}");
+    // With `debug` after its target, ptxas would not optimise it.
+    assert!(ptx.contains(".target sm_80\n"), "{ptx}");
+}
