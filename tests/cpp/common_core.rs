@@ -2,9 +2,9 @@
 //! they meet CUDA's own headers, which shows that what they use is CUDA.
 
 use gpukernel::Launch;
-use support::{Project, Run, cpu, repository, vendor_tool};
+use support::{Project, Run, cpu, repository};
 
-use crate::{SET, package, run};
+use crate::{SET, copy_device_libraries, package, run};
 
 fn core_package(settings: &str) -> Project {
     let sources = repository().join("tests/cpp/core");
@@ -43,12 +43,7 @@ fn it_builds_for_amd_with_no_vendors_headers() {
     let project = core_package(
         "targets = [{ chip = 'gfx942', defines = ['SUBGROUP=64'] }, { chip = 'gfx1100', defines = ['SUBGROUP=32'] }]",
     );
-    for library in ["ocml", "ockl"] {
-        project.write(
-            format!("rocm/amdgcn/bitcode/{library}.bc"),
-            std::fs::read(vendor_tool(library)).unwrap(),
-        );
-    }
+    copy_device_libraries(&project);
     project
         .gpukernel("build")
         .env("CUDA_HOME", "nowhere")

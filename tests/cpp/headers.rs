@@ -92,16 +92,16 @@ fn cargo_watches_them() {
 #[test]
 fn images_hold_no_path_of_the_machine() {
     let source = "#include <assert.h>\n#include <cuda_fp16.h>\n#include \"twice.cuh\"
-        __global__ void k(half *x) { assert(x); *x = twice(*x); }";
+        __global__ void k(half *x) { assert(x); twice(x); }";
     let [one, other] = [(); 2].map(|()| {
         let project = package("targets = ['sm_80', 'gfx942', 'cpu']\ndebug = true", source);
-        project.write("kernels/twice.cuh", "__device__ half twice(half x) { return x + x; }\n");
+        project.write("kernels/twice.cuh", "__device__ void twice(half *x) { *x = *x + *x; }\n");
         project.gpukernel("build").succeeds();
         project
     });
     assert!(one.files(SET) == other.files(SET));
     let ptx = one.read(format!("{SET}/k/sm_80.ptx"));
-    assert!(ptx.contains("kernels/twice.cuh\"") && !ptx.contains("\"/"), "{ptx}");
+    assert!(ptx.contains("/kernels/twice.cuh\"") && !ptx.contains("\"/"), "{ptx}");
     // With `debug` after its target, ptxas would not optimise it.
     assert!(ptx.contains(".target sm_80\n"), "{ptx}");
 }

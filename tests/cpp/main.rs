@@ -8,7 +8,7 @@ mod signatures;
 
 use gpukernel::{Argument, Launch};
 use gpukernel_model::Kernel;
-use support::{Project, cpu};
+use support::{Project, cpu, vendor_tool};
 
 /// Where `build` writes the set of the packages here.
 const SET: &str = "target/gpukernel/ported";
@@ -40,4 +40,12 @@ fn run(
 ) -> gpukernel::Result<String> {
     let loaded = cpu::load(&project.path(SET), "k");
     cpu::launch(&loaded, kernel, Launch::linear(threads, threads), arguments)
+}
+
+/// Makes the project's `rocm` a ROCm that has no headers.
+fn copy_device_libraries(project: &Project) {
+    for library in ["ocml", "ockl"] {
+        let bitcode = std::fs::read(vendor_tool(library)).unwrap();
+        project.write(format!("rocm/amdgcn/bitcode/{library}.bc"), bitcode);
+    }
 }

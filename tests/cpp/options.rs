@@ -1,10 +1,8 @@
 //! What reaches clang and the back ends, and what does not.
 
-use std::process::Command;
-
 use support::{Project, Run, repository};
 
-use crate::{SET, names, package};
+use crate::{SET, copy_device_libraries, names, package};
 
 #[test]
 fn arguments_add_up_across_the_layers() {
@@ -99,13 +97,14 @@ fn hip_beyond_the_core_gets_amds_own_headers() {
         #endif";
     let project = Project::package("ported", "targets = ['gfx942']");
     project.write("kernels/k.hip", source);
-    let build = |rocm: &str| -> Command {
-        let mut build = project.gpukernel("build");
-        build.env("ROCM_PATH", repository().join(rocm));
-        build
-    };
-    build("nowhere").fails().says("`__sad` is not in the common core").says("libamdhip64-dev");
-    build("target/test-tools/libamdhip64-dev/usr").succeeds();
+    copy_device_libraries(&project);
+    let mut build = project.gpukernel("build");
+    build.env("ROCM_PATH", "rocm");
+    build.fails().says("`__sad` is not in the common core").says("libamdhip64-dev");
+
+    let headers = repository().join("target/test-tools/libamdhip64-dev/usr/include");
+    std::os::unix::fs::symlink(headers, project.path("rocm/include")).unwrap();
+    build.succeeds();
     assert_eq!(names(&project, "gfx942"), ["k", "recent"]);
     assert!(project.read(format!("{SET}/k/bindings.rs")).contains("y: [f32; 4]"));
 }

@@ -45,4 +45,4 @@ extern "C" __global__ void structs(char odd, Mixed mixed, Wrapped wrapped, Packe
                                    Either either, Flags flags, Empty empty, char last) {}
 
 struct Opaque;
-extern "C" __global__ void unmapped(char odd, __int128 wide, Opaque *handle) {}
+extern "C" __global__ void unmapped(__int128 wide, Opaque *handle) {}

@@ -2,7 +2,7 @@
 
 use gpukernel::Argument;
 use gpukernel_model::{Access, Element, Kernel, Param, ParamType};
-use support::{Run, cpu};
+use support::{Run, cpu, llvm_tool};
 
 use crate::{SET, kernels, names, package, run};
 
@@ -49,14 +49,29 @@ fn described(kernel: &Kernel) -> Vec<String> {
     kernel.params.iter().map(param).collect()
 }
 
+/// Where the driver expects each parameter, from lines such as `.param .align 8 .b8 name[24],`.
+fn offsets_in_ptx(ptx: &str) -> Vec<u32> {
+    let (mut offsets, mut end) = (Vec::new(), 0_u32);
+    for line in ptx.lines().map(str::trim) {
+        if line.contains(".entry") {
+            end = 0;
+        } else if line.starts_with(".param") {
+            let words: Vec<_> = line.split([' ', '[', ']']).collect();
+            let [align, size] = match words[1] {
+                ".align" => [words[2], words[5]].map(|number| number.parse().unwrap()),
+                scalar => [scalar[2..].parse::<u32>().unwrap() / 8; 2],
+            };
+            offsets.push(end.next_multiple_of(align));
+            end = end.next_multiple_of(align) + size;
+        }
+    }
+    offsets
+}
+
 #[test]
 fn types_and_layouts_are_the_same_on_every_target() {
     let project = package("targets = ['sm_80', 'gfx942', 'cpu']", include_str!("signatures.cu"));
-    project
-        .gpukernel("build")
-        .succeeds()
-        .says("takes a `__int128`, which has no Rust type")
-        .never_says("differ");
+    project.gpukernel("build").succeeds().says("takes the type `__int128`").never_says("differ");
 
     #[rustfmt::skip]
     let expected: [&[&str]; 5] = [
@@ -81,7 +96,7 @@ fn types_and_layouts_are_the_same_on_every_target() {
             "100 empty: Empty(1/1)",
             "101 last: I8",
         ],
-        &["0 odd: I8", "16 wide: Unmapped(\"__int128\")", "32 handle: &mut ?"],
+        &["0 wide: Unmapped(\"__int128\")", "16 handle: &mut ?"],
     ];
     for chip in ["sm_80", "gfx942", "cpu"] {
         assert_eq!(
@@ -90,6 +105,17 @@ fn types_and_layouts_are_the_same_on_every_target() {
             "{chip}"
         );
     }
+
+    let slots = kernels(&project, "cpu").into_iter().flat_map(|kernel| kernel.params);
+    let offsets: Vec<_> = slots.map(|param| param.slots[0].offset).collect();
+    assert_eq!(offsets_in_ptx(&project.read(format!("{SET}/k/sm_80.ptx"))), offsets);
+    let notes = llvm_tool("llvm-readelf")
+        .arg("--notes")
+        .arg(project.path(SET).join("k/gfx942.hsaco"))
+        .succeeds();
+    let in_notes =
+        notes.stdout.lines().filter_map(|line| line.split_once(".offset:")?.1.trim().parse().ok());
+    assert_eq!(in_notes.collect::<Vec<u32>>(), offsets);
 }
 
 #[test]

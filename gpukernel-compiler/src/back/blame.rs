@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use gpukernel_model::{Diagnostic, Location};
+use gpukernel_model::{Backend, Diagnostic, Location};
 use inkwell::llvm_sys::LLVMOpcode;
 
 use super::Build;
@@ -38,8 +38,11 @@ impl Build<'_> {
     }
 
     pub(super) fn unsupported(&self, instruction: Value<'_>) -> Diagnostic {
-        let callee = instruction.callee().filter(|callee| callee.is_function());
-        let name = callee.map_or_else(|| instruction.to_string().trim().to_owned(), Value::name);
+        let name = match instruction.callee() {
+            Some(callee) if callee.is_function() => callee.name(),
+            Some(callee) if callee.is_inline_asm() => "asm".to_owned(),
+            _ => instruction.to_string().trim().to_owned(),
+        };
         self.unsupported_at(self.locate(instruction), &name)
     }
 }
@@ -91,13 +94,16 @@ pub(super) fn explain(
     unit: &Unit<'_>,
     error: &str,
 ) -> Vec<Diagnostic> {
+    // Only the making of an object reads inline assembly, and NVIDIA's back end makes none.
+    let is_nvidia = build.target().chip().backend() == Backend::Nvvm;
+    let output = if is_nvidia { Output::Assembly } else { Output::Object };
     let mut tried = HashSet::new();
     let culprit = unit.instructions().into_iter().find(|&instruction| {
         probe(instruction).is_some_and(|probe| {
             tried.insert(probe.clone())
                 && unit.session().parse(probe.as_bytes()).is_ok_and(|mut alone| {
                     machine.claim(&mut alone);
-                    isolated(|| machine.emit(alone, Output::Assembly)).is_err()
+                    isolated(|| machine.emit(alone, output)).is_err()
                 })
         })
     });

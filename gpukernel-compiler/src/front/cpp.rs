@@ -3,6 +3,7 @@
 mod arguments;
 mod clang;
 mod diagnostics;
+mod files;
 mod headers;
 mod signatures;
 mod types;

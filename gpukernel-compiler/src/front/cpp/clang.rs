@@ -8,6 +8,7 @@ use std::{env, io};
 
 use gpukernel_model::Diagnostic;
 
+use super::files::Files;
 use super::{Platform, arguments, diagnostics, headers};
 use crate::front::Request;
 use crate::{Header, Outcome, Tool};
@@ -68,11 +69,8 @@ impl Clang {
         let failed = |error: io::Error| {
             Diagnostic::error(format!("cannot run clang for {purpose}: {error}"))
         };
-        let scratch = tempfile::Builder::new().prefix("gpukernel-").tempdir().map_err(failed)?;
-        let scratch = scratch.path();
-        let [contents, bitcode, dependencies] =
-            ["source", "output.bc", "output.d"].map(|name| scratch.join(name));
-        fs::write(&contents, source.text()?).map_err(failed)?;
+        let files = Files::new(source, &job.root).map_err(failed)?;
+        fs::write(files.contents(), source.text()?).map_err(failed)?;
 
         let mut clang = command();
         if platform == Platform::Cuda && arguments::allow_precompiling(clang_args) {
@@ -83,67 +81,23 @@ impl Clang {
                 clang.args(["-Xclang=-include-pch", "-Xclang=/dev/stdin"]).stdin(header);
             }
         }
-        clang
-            .args(headers::provide(source.language, platform, scratch).map_err(failed)?)
-            .args(clang_args);
-
-        // A generated source is not where its name says.
-        let is_in_place = job.root.join(&source.name) == source.path;
-        let path =
-            if is_in_place { Path::new(".").join(&source.name) } else { source.path.clone() };
-        let folder_name = Path::new(&source.name).parent().unwrap_or(Path::new(""));
-        let renamed = [
-            (Some(Path::new("/")), Path::new("system/")),
-            (vendor, Path::new("vendor")),
-            (path.parent().filter(|_| !is_in_place), folder_name),
-        ];
-        for (folder, name) in renamed.into_iter().filter_map(|(folder, name)| Some((folder?, name)))
-        {
-            clang.arg(format!("-ffile-prefix-map={}={}", folder.display(), name.display()));
-        }
-        clang.arg("-fmacro-prefix-map=./=");
-        // What is compiled is what was hashed, even if the file has changed since.
-        clang.args([
-            "-Xclang=-remap-file",
-            &format!("-Xclang={};{}", path.display(), contents.display()),
-        ]);
-        // The driver's own `-MD` does nothing for AMD.
-        let listing = [
-            "-sys-header-deps",
-            "-MT",
-            "output",
-            "-dependency-file",
-            &dependencies.to_string_lossy(),
-        ];
-        clang
-            .args(listing.map(|argument| format!("-Xclang={argument}")))
-            .arg("-o")
-            .arg(&bitcode)
-            .arg(&path);
+        clang.args(headers::provide(source.language, platform, &files).map_err(failed)?);
+        clang.args(clang_args).args(files.arguments(vendor));
 
         let Output { status, stderr, .. } = clang.output().map_err(failed)?;
-        let said = String::from_utf8_lossy(&stderr);
-        let found = diagnostics::read(&said, &path, scratch);
+        let mut found = diagnostics::read(&String::from_utf8_lossy(&stderr), &files);
         if !status.success() {
-            let silent = || {
-                Diagnostic::error(format!("clang failed on {purpose}"))
-                    .note(format!("it ended with {status}"))
-            };
-            let mut errors: Vec<_> = found.into_iter().filter(Diagnostic::is_error).collect();
-            errors.extend(errors.is_empty().then(silent));
-            return Ok(Err(errors));
+            found.retain(Diagnostic::is_error);
+            if found.is_empty() {
+                let error = Diagnostic::error(format!("clang failed on {purpose}"));
+                found.push(error.note(format!("it ended with {status}")));
+            }
+            return Ok(Err(found));
         }
-        let dependencies = fs::read(dependencies).map_err(failed)?;
         Ok(Ok(Translation {
-            bitcode: fs::read(bitcode).map_err(failed)?,
+            bitcode: fs::read(files.bitcode()).map_err(failed)?,
             warnings: found,
-            headers: headers::read(
-                &String::from_utf8_lossy(&dependencies),
-                job,
-                platform,
-                &path,
-                scratch,
-            ),
+            headers: headers::read(&files, job, platform).map_err(failed)?,
             tools: [Tool::Clang].into_iter().chain(platform.tool()).collect(),
         }))
     }

@@ -1,12 +1,11 @@
 //! Reads what clang prints, and says what a target lacks.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use gpukernel_model::{Diagnostic, Location};
 use regex::Regex;
 
-use super::headers::plain;
+use super::files::{Files, plain};
 use crate::front::Request;
 use crate::unsupported::unsupported;
 use crate::{Language, Missing};
@@ -20,9 +19,8 @@ struct Line {
     message: String,
 }
 
-/// The diagnostics in what clang `said` of `source`. Our own headers lie below `scratch`, and are
-/// gone by the time that anybody looks.
-pub(super) fn read(said: &str, source: &Path, scratch: &Path) -> Vec<Diagnostic> {
+/// The diagnostics in what clang `said`. No place in our own headers is among them.
+pub(super) fn read(said: &str, files: &Files) -> Vec<Diagnostic> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"(?m)^(?:(.+?):([0-9]+):([0-9]+): |[^\s:]+: )?(?:fatal )?(error|warning|note): (.*)$",
@@ -34,11 +32,11 @@ pub(super) fn read(said: &str, source: &Path, scratch: &Path) -> Vec<Diagnostic>
 
     let mut groups: Vec<(Diagnostic, Vec<Line>)> = Vec::new();
     for found in LINE.captures_iter(said) {
-        let file = found.get(1).map(|file| plain(file.as_str().as_ref()));
+        let file = found.get(1).map(|file| plain(file.as_str()));
         let file = file
-            .filter(|file| !file.starts_with(scratch) && !file.to_string_lossy().starts_with('<'));
+            .filter(|file| !files.is_temporary(file) && !file.to_string_lossy().starts_with('<'));
         let location = file.map(|file| Location {
-            file: (file != plain(source)).then(|| file.to_string_lossy().into_owned()),
+            file: (file != files.source()).then(|| file.to_string_lossy().into_owned()),
             line: found[2].parse().unwrap_or(0),
             column: found[3].parse().unwrap_or(0),
         });

@@ -8,6 +8,7 @@ use std::{fs, io};
 use regex::Regex;
 
 use super::Platform;
+use super::files::{Files, plain};
 use crate::{Header, Job, Language};
 
 macro_rules! embedded {
@@ -51,20 +52,23 @@ const HIP_STAND_INS: &[(&str, &str)] = &[
     ("hip/hip_vector_types.h", ""),
 ];
 
-/// Writes our headers for `platform` below `scratch`, and gives the arguments that bring them in.
+/// What a precompiled header is made of, and read from.
+const PSEUDO_FILES: [&str; 2] = ["/dev/null", "/dev/stdin"];
+
+/// Writes our headers for `platform`, and gives the arguments that bring them in.
 pub(super) fn provide(
     language: Language,
     platform: Platform,
-    scratch: &Path,
+    files: &Files,
 ) -> io::Result<Vec<String>> {
-    let (files, first) = match (platform, language) {
+    let (texts, first) = match (platform, language) {
         (Platform::Core, Language::Hip) => ([CORE, HIP_STAND_INS].concat(), "gpukernel/core.h"),
         (Platform::Core, _) => ([CORE, CUDA_STAND_INS].concat(), "gpukernel/core.h"),
         (Platform::Cuda, _) => (NVIDIA.to_vec(), "gpukernel/nvidia.h"),
         (Platform::Hip, _) => return Ok(vec!["-include__clang_hip_runtime_wrapper.h".to_owned()]),
     };
-    let folder = scratch.join("include");
-    for (name, text) in files {
+    let folder = files.headers();
+    for (name, text) in texts {
         let path = folder.join(name);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::write(path, text)?;
@@ -73,18 +77,15 @@ pub(super) fn provide(
     Ok(vec![format!("-isystem{folder}"), format!("-include{first}")])
 }
 
-/// The headers in clang's list of `dependencies`, which is a rule for Make.
-pub(super) fn read(
-    dependencies: &str,
-    job: &Job,
-    platform: Platform,
-    source: &Path,
-    scratch: &Path,
-) -> BTreeSet<Header> {
-    let source = plain(source);
+/// The headers that clang read.
+pub(super) fn read(files: &Files, job: &Job, platform: Platform) -> io::Result<BTreeSet<Header>> {
     let vendor = platform.tool().and_then(|tool| Some((tool, job.toolkit.header_folder(tool)?)));
-    let mut paths = words(dependencies);
-    paths.retain(|path| path != source && !path.starts_with(scratch) && !path.starts_with("/dev"));
+    let mut paths = words(&String::from_utf8_lossy(&fs::read(files.dependencies())?));
+    paths.retain(|path| {
+        path != files.source()
+            && !files.is_temporary(path)
+            && !PSEUDO_FILES.iter().any(|it| path == Path::new(it))
+    });
 
     let name = |path: &Path| path.to_string_lossy().into_owned();
     let header = |path: &PathBuf| {
@@ -95,9 +96,9 @@ pub(super) fn read(
             if path.is_relative() { Header::Own(name(path)) } else { Header::System(name(path)) }
         })
     };
-    let rivals = rivals(&paths, source, &job.target.options().include_dirs);
+    let rivals = rivals(&paths, files.source(), &job.target.options().include_dirs);
     let absent = rivals.iter().filter(|path| !job.root.join(path).is_file());
-    paths.iter().map(header).chain(absent.map(|path| Header::Absent(name(path)))).collect()
+    Ok(paths.iter().map(header).chain(absent.map(|path| Header::Absent(name(path)))).collect())
 }
 
 /// The other places where clang may have looked for the package's own headers first.
@@ -111,18 +112,13 @@ fn rivals(headers: &[PathBuf], source: &Path, include_dirs: &[String]) -> BTreeS
     spellings.flat_map(|spelling| folders.iter().map(move |folder| folder.join(spelling))).collect()
 }
 
-/// `path` without the `./` that keeps clang from taking it for an option.
-pub(super) fn plain(path: &Path) -> &Path {
-    path.strip_prefix(".").unwrap_or(path)
-}
-
 /// The prerequisites of a rule.
 fn words(rule: &str) -> Vec<PathBuf> {
     static WORD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?:\\.|[^ \n\\])+").expect("the pattern is valid"));
     let unescaped = |word: &str| word.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$");
     let words = WORD.find_iter(rule).skip(1).map(|word| unescaped(word.as_str()));
-    words.map(|word| plain(word.as_ref()).to_owned()).collect()
+    words.map(|word| plain(&word).to_owned()).collect()
 }
 
 #[cfg(test)]
