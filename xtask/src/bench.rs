@@ -1,6 +1,7 @@
 //! The benchmarks. Each part is one file, which prints a table of ratios to a peer in the same run.
 
 mod build;
+mod cuda;
 mod measure;
 mod stock;
 
@@ -15,6 +16,7 @@ type Part = fn(&Path) -> Result<()>;
 
 const PARTS: &[(&str, &str, Part)] = &[
     ("build", "Build times, against the stock MLIR commands", build::run),
+    ("cuda", "CUDA sources, against nvcc", cuda::run),
     ("cpu", "Kernels on the CPU, against plain Rust", cpu),
 ];
 

@@ -15,11 +15,33 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()?;
 
     let cpp = command("find", "gpukernel-compiler/src -name *.cpp").read()?;
-    command(llvm_tool("clang-format"), "--dry-run --Werror").args(cpp.lines()).run()?;
+    let kernels = "gpukernel-compiler/src examples tests -name target -prune -o \
+                   ( -name *.h -o -name *.cu -o -name *.cuh -o -name *.hip ) -print";
+    let kernels = command("find", kernels).read()?;
+    let files = cpp.lines().chain(kernels.lines());
+    command(llvm_tool("clang-format"), "--dry-run --Werror").args(files).run()?;
     command(llvm_tool("clang-tidy"), "--quiet --warnings-as-errors=*")
         .args(cpp.lines())
         .args(["--", "-std=c++17", "-fno-exceptions", "-fno-rtti", "-isystem"])
         .arg(llvm_prefix().join("include"))
         .run()?;
+    tidy_common_core()?;
     command("shellcheck", ".ci/run").run()
+}
+
+/// Checks the headers of the common core as each kind of target reads them.
+fn tidy_common_core() -> Result<()> {
+    let folder = "gpukernel-compiler/src/front/cpp/include";
+    for target in [
+        "-xcuda --offload-arch=sm_80 -U__NVPTX__ -D__GPUKERNEL_CPU__",
+        "-xhip --offload-arch=gfx942",
+    ] {
+        let tidy = format!(
+            "--quiet --warnings-as-errors=* --header-filter={folder} {folder}/halves.h -- {target} \
+             -include {folder}/core.h --offload-device-only -nogpuinc -nogpulib -fdeclspec \
+             -D__GPUKERNEL_SUBGROUP_SIZE=64 -Wall -Wextra -Wno-pragma-once-outside-header"
+        );
+        command(llvm_tool("clang-tidy"), &tidy).run()?;
+    }
+    Ok(())
 }

@@ -17,7 +17,8 @@ constexpr uint64_t BYTE = 8;
 // The name with those of the namespaces and classes around it, unless it has none.
 std::string qualified(const DIScope &named) {
   std::string name = named.getName().str();
-  for (const DIScope *scope = named.getScope(); scope != nullptr && !name.empty(); scope = scope->getScope()) {
+  for (const DIScope *scope = named.getScope(); scope != nullptr && !name.empty();
+       scope = scope->getScope()) {
     if (isa<DINamespace, DICompositeType>(scope) && !scope->getName().empty()) {
       name.insert(0, scope->getName().str() + "::");
     }
@@ -25,7 +26,9 @@ std::string qualified(const DIScope &named) {
   return json::isUTF8(name) ? name : json::fixUTF8(name);
 }
 
-json::Value other(const std::string &name) { return json::Object{{"kind", "other"}, {"name", name}}; }
+json::Value other(const std::string &name) {
+  return json::Object{{"kind", "other"}, {"name", name}};
+}
 
 StringRef encoding(const DIBasicType &number) {
   switch (number.getEncoding()) {
@@ -52,9 +55,13 @@ json::Value array(const DICompositeType &type, bool in_record) {
   const DINodeArray dimensions = type.getElements();
   for (unsigned index = dimensions.size(); index-- > 0;) {
     const auto *range = dyn_cast<DISubrange>(dimensions[index]);
-    const auto *count = range != nullptr ? dyn_cast_if_present<ConstantInt *>(range->getCount()) : nullptr;
+    const auto *count =
+        range != nullptr ? dyn_cast_if_present<ConstantInt *>(range->getCount()) : nullptr;
     const int64_t length = count != nullptr ? std::max<int64_t>(count->getSExtValue(), 0) : 0;
-    described = json::Object{{"kind", "array"}, {"element", std::move(described)}, {"length", length}, {"is_vector", type.isVector()}};
+    described = json::Object{{"kind", "array"},
+                             {"element", std::move(described)},
+                             {"length", length},
+                             {"is_vector", type.isVector()}};
   }
   return described;
 }
@@ -67,7 +74,8 @@ json::Value record(const DICompositeType &type) {
   for (const DINode *element : type.getElements()) {
     const auto *member = dyn_cast<DIDerivedType>(element);
     if (member != nullptr && !member->isStaticMember() &&
-        (member->getTag() == dwarf::DW_TAG_member || member->getTag() == dwarf::DW_TAG_inheritance)) {
+        (member->getTag() == dwarf::DW_TAG_member ||
+         member->getTag() == dwarf::DW_TAG_inheritance)) {
       members.push_back(json::Object{{"name", member->getName()},
                                      {"offset", member->getOffsetInBits() / BYTE},
                                      {"align", member->getAlignInBytes()},
@@ -75,7 +83,11 @@ json::Value record(const DICompositeType &type) {
                                      {"ty", describe(member->getBaseType(), true)}});
     }
   }
-  return json::Object{{"kind", "record"}, {"name", qualified(type)}, {"bytes", type.getSizeInBits() / BYTE}, {"align", type.getAlignInBytes()}, {"members", std::move(members)}};
+  return json::Object{{"kind", "record"},
+                      {"name", qualified(type)},
+                      {"bytes", type.getSizeInBits() / BYTE},
+                      {"align", type.getAlignInBytes()},
+                      {"members", std::move(members)}};
 }
 
 // Pointers inside a record are not followed, so this ends.
@@ -85,11 +97,16 @@ json::Value describe(const DIType *type, bool in_record) {
   }
   const auto base = [&] {
     const auto *derived = dyn_cast<DIDerivedType>(type);
-    return describe(derived != nullptr ? derived->getBaseType() : cast<DICompositeType>(type)->getBaseType(), in_record);
+    return describe(derived != nullptr ? derived->getBaseType()
+                                       : cast<DICompositeType>(type)->getBaseType(),
+                    in_record);
   };
   switch (type->getTag()) {
   case dwarf::DW_TAG_base_type:
-    return json::Object{{"kind", "number"}, {"name", type->getName()}, {"encoding", encoding(cast<DIBasicType>(*type))}, {"bytes", type->getSizeInBits() / BYTE}};
+    return json::Object{{"kind", "number"},
+                        {"name", type->getName()},
+                        {"encoding", encoding(cast<DIBasicType>(*type))},
+                        {"bytes", type->getSizeInBits() / BYTE}};
   case dwarf::DW_TAG_typedef:
   case dwarf::DW_TAG_enumeration_type:
     return json::Object{{"kind", "alias"}, {"name", qualified(*type)}, {"base", base()}};
@@ -133,10 +150,12 @@ char *gpukernel_declaration(LLVMValueRef function) {
   json::Array params;
   const auto types = declared->getType()->getTypeArray();
   for (unsigned index = 1; index < types.size(); ++index) {
-    params.push_back(json::Object{{"name", names.lookup(index)}, {"ty", describe(types[index], false)}});
+    params.push_back(
+        json::Object{{"name", names.lookup(index)}, {"ty", describe(types[index], false)}});
   }
   std::string text;
-  raw_string_ostream(text) << json::Value(json::Object{{"name", qualified(*declared)}, {"params", std::move(params)}});
+  raw_string_ostream(text) << json::Value(
+      json::Object{{"name", qualified(*declared)}, {"params", std::move(params)}});
   return LLVMCreateMessage(text.c_str());
 }
 
@@ -152,7 +171,9 @@ void gpukernel_keep_only_lines(LLVMModuleRef handle, bool as_directives) {
   // A unit's kind cannot be changed, so the functions move to a new one.
   const DICompileUnit &old = **finder.compile_units().begin();
   module.getNamedMetadata("llvm.dbg.cu")->clearOperands();
-  DICompileUnit *unit = DIBuilder(module).createCompileUnit(old.getSourceLanguage(), old.getFile(), "", true, "", 0, "", DICompileUnit::DebugDirectivesOnly);
+  DICompileUnit *unit =
+      DIBuilder(module).createCompileUnit(old.getSourceLanguage(), old.getFile(), "", true, "", 0,
+                                          "", DICompileUnit::DebugDirectivesOnly);
   for (DISubprogram *function : finder.subprograms()) {
     if (function->isDefinition()) {
       function->replaceUnit(unit);

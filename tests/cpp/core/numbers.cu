@@ -10,8 +10,10 @@ __global__ void library_math() {
   const float half = opaque(0.5F);
   static_assert(sizeof(exp(half)) == 4 && sizeof(pow(half, 2)) == 4 && sizeof(sqrt(2)) == 8);
   assert(near(expf(half), 1.648721) && near(log(opaque(M_E)), 1) && near(__expf(half), 1.648721));
-  assert(near(tanhf(half), 0.462117) && near(erff(half), 0.520500) && near(normcdff(half), 0.691462));
-  assert(near(pow(half, 3), 0.125) && near(atan2f(half, -half), 3 * M_PI_4) && near(rsqrtf(half), M_SQRT2));
+  assert(near(tanhf(half), 0.462117) && near(erff(half), 0.520500) &&
+         near(normcdff(half), 0.691462));
+  assert(near(pow(half, 3), 0.125) && near(atan2f(half, -half), 3 * M_PI_4) &&
+         near(rsqrtf(half), M_SQRT2));
   assert(near(tgammaf(half + 4.5F), 24) && near(fmodf(-7, 4 * half), -1));
   assert(nextafterf(2 * half, 2) == 1 + 0x1p-23F && remainderf(7, 4 * half) == -1);
   float sine, cosine;
@@ -21,9 +23,12 @@ __global__ void library_math() {
 
 __global__ void exact_math() {
   const float x = opaque(-2.5F);
-  assert(floorf(x) == -3 && ceilf(x) == -2 && roundf(x) == -3 && rintf(x) == -2 && lroundf(x) == -3);
-  assert(abs(x) == 2.5F && copysignf(1, x) == -1 && signbit(x) && isnan(sqrtf(x)) && isinf(x * INFINITY));
-  assert(fmaxf(x, NAN) == x && min(sqrtf(x), x) == x && __saturatef(x) == 0 && fmaf(x, x, 1) == 7.25F);
+  assert(floorf(x) == -3 && ceilf(x) == -2 && roundf(x) == -3 && rintf(x) == -2 &&
+         lroundf(x) == -3);
+  assert(abs(x) == 2.5F && copysignf(1, x) == -1 && signbit(x) && isnan(sqrtf(x)) &&
+         isinf(x * INFINITY));
+  assert(fmaxf(x, NAN) == x && min(sqrtf(x), x) == x && __saturatef(x) == 0 &&
+         fmaf(x, x, 1) == 7.25F);
   int power;
   float whole;
   assert(frexpf(x, &power) == -0.625F && power == 2 && ldexpf(x, power) == -10);
@@ -37,8 +42,10 @@ __global__ void integers() {
   const unsigned x = opaque(0x00f0'0100U);
   assert(__popc(x) == 5 && __clz(x) == 8 && __ffs(x) == 9 && __brev(x) == 0x0080'0f00);
   assert(__clz(x - x) == 32 && __ffs(x - x) == 0 && __clzll(x) == 40);
-  assert(__umulhi(x, 0x10000) == 0xf0 && __mulhi(opaque(-1), 2) == -1 && __umul64hi(x, 1ULL << 56) == 0xf001);
+  assert(__umulhi(x, 0x10000) == 0xf0 && __mulhi(opaque(-1), 2) == -1 &&
+         __umul64hi(x, 1ULL << 56) == 0xf001);
   assert(__byte_perm(x, 0xaabbccdd, 0x7412) == 0xaadd01f0 && __funnelshift_l(x, 1, 12) == 0x100f);
   assert(__dp4a(static_cast<int>(x), 0x01020304, 100) == 71 && __dp4a(x, 0x01020304U, 100U) == 583);
-  assert(min(opaque(-1), 1) == -1 && min(opaque(-1), 1U) == 1 && max(opaque(1LL << 40), 2LL) == 1LL << 40);
+  assert(min(opaque(-1), 1) == -1 && min(opaque(-1), 1U) == 1 &&
+         max(opaque(1LL << 40), 2LL) == 1LL << 40);
 }

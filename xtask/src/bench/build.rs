@@ -61,7 +61,7 @@ pub(super) fn run(compiler: &Path) -> Result<()> {
 }
 
 /// Writes a package with an empty library, and the checkout's versions of other people's crates.
-fn write_package(folder: &Path, tables: &str, script: &str) -> Result<()> {
+pub(super) fn write_package(folder: &Path, tables: &str, script: &str) -> Result<()> {
     let head = "[package]\nname = \"measured\"\nversion = \"0.1.0\"\nedition = \"2024\"";
     fs::create_dir_all(folder.join("src"))?;
     fs::write(folder.join("Cargo.toml"), format!("{head}\n{tables}\n"))?;
@@ -71,9 +71,17 @@ fn write_package(folder: &Path, tables: &str, script: &str) -> Result<()> {
     Ok(())
 }
 
-fn our_dependency() -> String {
+pub(super) fn our_dependency() -> String {
     let path = repository().join("gpukernel-build");
     format!("[build-dependencies]\ngpukernel-build = {{ path = {path:?} }}")
+}
+
+/// Runs `command` in a package's `folder`, with a cache there and none of the user's choices.
+pub(super) fn isolate<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
+    for name in ["GPUKERNEL_REMOTE_CACHE", "GPUKERNEL_CHIPS", "GPUKERNEL_ONLY"] {
+        command.env_remove(name);
+    }
+    command.current_dir(folder).env("GPUKERNEL_CACHE_DIR", folder.join("cache"))
 }
 
 /// A package of renamed copies of the examples' modules, one to a file.
@@ -117,17 +125,10 @@ impl<'a> Package<'a> {
         seconds(|| run_all(commands))
     }
 
-    fn isolate<'c>(&self, command: &'c mut Command) -> &'c mut Command {
-        for name in ["GPUKERNEL_REMOTE_CACHE", "GPUKERNEL_CHIPS", "GPUKERNEL_ONLY"] {
-            command.env_remove(name);
-        }
-        command.current_dir(&self.folder.0).env("GPUKERNEL_CACHE_DIR", self.folder.0.join("cache"))
-    }
-
     /// Times a build, which must compile exactly `expected` modules.
     fn build(&self, expected: usize) -> Result<f64> {
         let mut build = command(self.compiler, "build --quiet --message-format=json --out-dir=out");
-        self.isolate(&mut build).arg(format!("--jobs={}", jobs()));
+        isolate(&mut build, &self.folder.0).arg(format!("--jobs={}", jobs()));
         let mut messages = String::new();
         let taken = seconds(|| build.read().map(|text| messages = text))?;
         if !messages.contains(&format!("\"compiled\":{},", expected * CHIPS.len())) {
@@ -157,14 +158,17 @@ impl<'a> Package<'a> {
     fn peak_megabytes(&self) -> Result<u64> {
         self.forget()?;
         let mut time = command("time", "--format=%M --output=kibibytes");
-        self.isolate(&mut time).arg(self.compiler).args(["build", "-q", "--out-dir=out"]).run()?;
+        isolate(&mut time, &self.folder.0)
+            .arg(self.compiler)
+            .args(["build", "-q", "--out-dir=out"])
+            .run()?;
         let kibibytes: u64 = fs::read_to_string(self.folder.0.join("kibibytes"))?.trim().parse()?;
         Ok(kibibytes * 1024 / 1_000_000)
     }
 
     fn script_runs_again(&self) -> Result<bool> {
         let mut build = downstream("build --quiet --message-format=json", &self.folder.0);
-        self.isolate(&mut build).env("GPUKERNEL_COMPILER", self.compiler).read()?;
+        isolate(&mut build, &self.folder.0).env("GPUKERNEL_COMPILER", self.compiler).read()?;
         // Whenever the script runs, its library is compiled again.
         Ok(build.read()?.contains("\"fresh\":false"))
     }

@@ -17,8 +17,8 @@
   __GPUKERNEL_ATOMIC(atomicAnd##suffix, fetch_and, scope)                                          \
   __GPUKERNEL_ATOMIC(atomicOr##suffix, fetch_or, scope)                                            \
   __GPUKERNEL_ATOMIC(atomicXor##suffix, fetch_xor, scope)                                          \
-  __GPUKERNEL_ATOMIC(atomicInc##suffix, fetch_uinc, scope)                                          \
-  __GPUKERNEL_ATOMIC(atomicDec##suffix, fetch_udec, scope)                                          \
+  __GPUKERNEL_ATOMIC(atomicInc##suffix, fetch_uinc, scope)                                         \
+  __GPUKERNEL_ATOMIC(atomicDec##suffix, fetch_udec, scope)                                         \
                                                                                                    \
   template <class T>                                                                               \
   __GPUKERNEL_DEVICE T atomicExch##suffix(T *address, __gpukernel::Given<T> value) {               \

@@ -78,6 +78,7 @@ template <class T> using Given = If<true, T>;
 
 // `T`, if `A` and `B` are both numbers.
 template <class A, class B, class T>
-using IfNumbers = If<(__is_arithmetic(A) || __is_enum(A)) && (__is_arithmetic(B) || __is_enum(B)), T>;
+using IfNumbers =
+    If<(__is_arithmetic(A) || __is_enum(A)) && (__is_arithmetic(B) || __is_enum(B)), T>;
 
 } // namespace __gpukernel

@@ -26,14 +26,16 @@
 // computed as doubles.
 
 #define __GPUKERNEL_IN_STD(name)                                                                   \
-  namespace std { using ::name; using ::name##f; }
+  namespace std {                                                                                  \
+  using ::name;                                                                                    \
+  using ::name##f;                                                                                 \
+  }
 
 #define __GPUKERNEL_UNARY(name, of_float, of_double)                                               \
   static __GPUKERNEL_DEVICE float name##f(float x) { return of_float; }                            \
   static __GPUKERNEL_DEVICE float name(float x) { return of_float; }                               \
   static __GPUKERNEL_DEVICE double name(double x) { return of_double; }                            \
-  template <class T>                                                                               \
-  static __GPUKERNEL_DEVICE __gpukernel::IfNumbers<T, T, double> name(T x) {                       \
+  template <class T> static __GPUKERNEL_DEVICE __gpukernel::IfNumbers<T, T, double> name(T x) {    \
     return name(static_cast<double>(x));                                                           \
   }                                                                                                \
   __GPUKERNEL_IN_STD(name)
@@ -107,7 +109,7 @@ __GPUKERNEL_BINARY(fmax, __builtin_fmaxf, __builtin_fmax)
 __GPUKERNEL_BINARY(fmin, __builtin_fminf, __builtin_fmin)
 
 __GPUKERNEL_UNARY(rsqrt, 1 / sqrt(x), 1 / sqrt(x))
-__GPUKERNEL_UNARY(normcdf, erfc(-x * static_cast<float>(M_SQRT1_2)) / 2, erfc(-x * M_SQRT1_2) / 2)
+__GPUKERNEL_UNARY(normcdf, erfc(-x *static_cast<float>(M_SQRT1_2)) / 2, erfc(-x *M_SQRT1_2) / 2)
 
 // CUDA keeps this one in floats.
 static __GPUKERNEL_DEVICE float pow(float x, int y) { return powf(x, static_cast<float>(y)); }
@@ -115,9 +117,13 @@ static __GPUKERNEL_DEVICE float pow(float x, int y) { return powf(x, static_cast
 // The functions whose parameters are not all of one type.
 #define __GPUKERNEL_IRREGULAR(T, suffix, f)                                                        \
   static __GPUKERNEL_DEVICE T fma##suffix(T x, T y, T z) { return __builtin_fma##f(x, y, z); }     \
-  static __GPUKERNEL_DEVICE T ldexp##suffix(T x, int power) { return __builtin_ldexp##f(x, power); } \
+  static __GPUKERNEL_DEVICE T ldexp##suffix(T x, int power) {                                      \
+    return __builtin_ldexp##f(x, power);                                                           \
+  }                                                                                                \
   static __GPUKERNEL_DEVICE T scalbn##suffix(T x, int power) { return ldexp##suffix(x, power); }   \
-  static __GPUKERNEL_DEVICE T frexp##suffix(T x, int *power) { return __builtin_frexp##f(x, power); } \
+  static __GPUKERNEL_DEVICE T frexp##suffix(T x, int *power) {                                     \
+    return __builtin_frexp##f(x, power);                                                           \
+  }                                                                                                \
   static __GPUKERNEL_DEVICE long lrint##suffix(T x) { return static_cast<long>(rint(x)); }         \
   static __GPUKERNEL_DEVICE long lround##suffix(T x) { return static_cast<long>(round(x)); }       \
   static __GPUKERNEL_DEVICE T modf##suffix(T x, T *whole) {                                        \
@@ -143,7 +149,9 @@ __GPUKERNEL_IN_STD(scalbn)
 #define __GPUKERNEL_PREDICATE(name)                                                                \
   static __GPUKERNEL_DEVICE bool name(float x) { return __builtin_##name(x); }                     \
   static __GPUKERNEL_DEVICE bool name(double x) { return __builtin_##name(x); }                    \
-  namespace std { using ::name; }
+  namespace std {                                                                                  \
+  using ::name;                                                                                    \
+  }
 
 __GPUKERNEL_PREDICATE(isfinite)
 __GPUKERNEL_PREDICATE(isinf)
@@ -159,7 +167,9 @@ static __GPUKERNEL_DEVICE float __log10f(float x) { return log10f(x); }
 static __GPUKERNEL_DEVICE float __log2f(float x) { return log2f(x); }
 static __GPUKERNEL_DEVICE float __logf(float x) { return logf(x); }
 static __GPUKERNEL_DEVICE float __powf(float x, float y) { return powf(x, y); }
-static __GPUKERNEL_DEVICE void __sincosf(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+static __GPUKERNEL_DEVICE void __sincosf(float x, float *sine, float *cosine) {
+  sincosf(x, sine, cosine);
+}
 static __GPUKERNEL_DEVICE float __sinf(float x) { return sinf(x); }
 static __GPUKERNEL_DEVICE float __tanf(float x) { return tanf(x); }
 
@@ -167,9 +177,7 @@ __GPUKERNEL_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
 // These are never fused with what is around them.
 #define __GPUKERNEL_ROUNDED(name, T, operation)                                                    \
-  __GPUKERNEL_DEVICE T name(T x, T y) {                                                            \
-    _Pragma("clang fp contract(off)") return x operation y;                                        \
-  }
+  __GPUKERNEL_DEVICE T name(T x, T y) { _Pragma("clang fp contract(off)") return x operation y; }
 
 __GPUKERNEL_ROUNDED(__fadd_rn, float, +)
 __GPUKERNEL_ROUNDED(__fsub_rn, float, -)

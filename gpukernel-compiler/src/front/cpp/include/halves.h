@@ -11,15 +11,25 @@
 #include "vectors.h"
 
 #define __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, operation, name)                                   \
-  __GPUKERNEL_ANYWHERE Half operator operation(Half x, Half y) { return static_cast<float>(x) operation static_cast<float>(y); } \
-  __GPUKERNEL_ANYWHERE Pair operator operation(Pair x, Pair y) { return {x.x operation y.x, x.y operation y.y}; } \
-  __GPUKERNEL_ANYWHERE Half &operator operation##=(Half &x, Half y) { return x = x operation y; }  \
-  __GPUKERNEL_ANYWHERE Pair &operator operation##=(Pair &x, Pair y) { return x = x operation y; }  \
+  __GPUKERNEL_ANYWHERE Half operator operation(Half x, Half y) {                                   \
+    return static_cast<float>(x) operation static_cast<float>(y);                                  \
+  }                                                                                                \
+  __GPUKERNEL_ANYWHERE Pair operator operation(Pair x, Pair y) {                                   \
+    return {x.x operation y.x, x.y operation y.y};                                                 \
+  }                                                                                                \
+  __GPUKERNEL_ANYWHERE Half &operator operation## = (Half & x, Half y) {                           \
+    return x = x operation y;                                                                      \
+  }                                                                                                \
+  __GPUKERNEL_ANYWHERE Pair &operator operation## = (Pair & x, Pair y) {                           \
+    return x = x operation y;                                                                      \
+  }                                                                                                \
   __GPUKERNEL_ANYWHERE Half __h##name(Half x, Half y) { return x operation y; }                    \
   __GPUKERNEL_ANYWHERE Pair __h##name##2(Pair x, Pair y) { return x operation y; }
 
 #define __GPUKERNEL_HALF_COMPARISON(Half, operation, name)                                         \
-  __GPUKERNEL_ANYWHERE bool operator operation(Half x, Half y) { return static_cast<float>(x) operation static_cast<float>(y); } \
+  __GPUKERNEL_ANYWHERE bool operator operation(Half x, Half y) {                                   \
+    return static_cast<float>(x) operation static_cast<float>(y);                                  \
+  }                                                                                                \
   __GPUKERNEL_ANYWHERE bool name(Half x, Half y) { return x operation y; }
 
 #define __GPUKERNEL_HALF_FUNCTION(Half, name, of_float)                                            \
@@ -33,7 +43,9 @@
     __GPUKERNEL_ANYWHERE Half(T number) : __x(static_cast<Native>(number)) {}                      \
     __GPUKERNEL_ANYWHERE operator float() const { return static_cast<float>(__x); }                \
   };                                                                                               \
-  struct alignas(4) Pair { Half x, y; };                                                           \
+  struct alignas(4) Pair {                                                                         \
+    Half x, y;                                                                                     \
+  };                                                                                               \
                                                                                                    \
   __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, +, add)                                                  \
   __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, -, sub)                                                  \
@@ -51,8 +63,12 @@
   __GPUKERNEL_DEVICE bool __hisnan(Half x) { return isnan(static_cast<float>(x)); }                \
   __GPUKERNEL_DEVICE Half __hmax(Half x, Half y) { return fmaxf(x, y); }                           \
   __GPUKERNEL_DEVICE Half __hmin(Half x, Half y) { return fminf(x, y); }                           \
-  __GPUKERNEL_DEVICE Half __hfma(Half x, Half y, Half z) { return __builtin_elementwise_fma(x.__x, y.__x, z.__x); } \
-  __GPUKERNEL_DEVICE Pair __hfma2(Pair x, Pair y, Pair z) { return {__hfma(x.x, y.x, z.x), __hfma(x.y, y.y, z.y)}; } \
+  __GPUKERNEL_DEVICE Half __hfma(Half x, Half y, Half z) {                                         \
+    return __builtin_elementwise_fma(x.__x, y.__x, z.__x);                                         \
+  }                                                                                                \
+  __GPUKERNEL_DEVICE Pair __hfma2(Pair x, Pair y, Pair z) {                                        \
+    return {__hfma(x.x, y.x, z.x), __hfma(x.y, y.y, z.y)};                                         \
+  }                                                                                                \
   __GPUKERNEL_HALF_FUNCTION(Half, __habs, fabsf)                                                   \
   __GPUKERNEL_HALF_FUNCTION(Half, hceil, ceilf)                                                    \
   __GPUKERNEL_HALF_FUNCTION(Half, hcos, cosf)                                                      \

@@ -11,12 +11,18 @@ __GPUKERNEL_DEVICE int __clzll(unsigned long long x) { return __builtin_clzg(x, 
 __GPUKERNEL_DEVICE int __ffs(unsigned x) { return __builtin_ctzg(x, -1) + 1; }
 __GPUKERNEL_DEVICE int __ffsll(unsigned long long x) { return __builtin_ctzg(x, -1) + 1; }
 __GPUKERNEL_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
-__GPUKERNEL_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+__GPUKERNEL_DEVICE unsigned long long __brevll(unsigned long long x) {
+  return __builtin_bitreverse64(x);
+}
 
 __GPUKERNEL_DEVICE int __mulhi(int x, int y) { return static_cast<int>(int64_t{x} * y >> 32); }
 __GPUKERNEL_DEVICE unsigned __umulhi(unsigned x, unsigned y) { return uint64_t{x} * y >> 32; }
-__GPUKERNEL_DEVICE long long __mul64hi(long long x, long long y) { return static_cast<long long>(__int128_t{x} * y >> 64); }
-__GPUKERNEL_DEVICE unsigned long long __umul64hi(unsigned long long x, unsigned long long y) { return __uint128_t{x} * y >> 64; }
+__GPUKERNEL_DEVICE long long __mul64hi(long long x, long long y) {
+  return static_cast<long long>(__int128_t{x} * y >> 64);
+}
+__GPUKERNEL_DEVICE unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
+  return __uint128_t{x} * y >> 64;
+}
 
 __GPUKERNEL_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
   return __builtin_elementwise_fshl(high, low, shift);

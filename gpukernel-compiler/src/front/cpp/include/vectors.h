@@ -12,7 +12,9 @@
   __GPUKERNEL_ANYWHERE name##1 make_##name##1(Lane x) { return {x}; }                              \
   __GPUKERNEL_ANYWHERE name##2 make_##name##2(Lane x, Lane y) { return {x, y}; }                   \
   __GPUKERNEL_ANYWHERE name##3 make_##name##3(Lane x, Lane y, Lane z) { return {x, y, z}; }        \
-  __GPUKERNEL_ANYWHERE name##4 make_##name##4(Lane x, Lane y, Lane z, Lane w) { return {x, y, z, w}; }
+  __GPUKERNEL_ANYWHERE name##4 make_##name##4(Lane x, Lane y, Lane z, Lane w) {                    \
+    return {x, y, z, w};                                                                           \
+  }
 
 __GPUKERNEL_VECTORS(char, signed char)
 __GPUKERNEL_VECTORS(uchar, unsigned char)

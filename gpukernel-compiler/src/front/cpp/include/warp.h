@@ -144,7 +144,9 @@ __GPUKERNEL_UNMASKED(__shfl_up)
 __GPUKERNEL_UNMASKED(__shfl_down)
 __GPUKERNEL_UNMASKED(__shfl_xor)
 
-__GPUKERNEL_DEVICE __gpukernel::Mask __ballot(int vote) { return __ballot_sync(__activemask(), vote); }
+__GPUKERNEL_DEVICE __gpukernel::Mask __ballot(int vote) {
+  return __ballot_sync(__activemask(), vote);
+}
 __GPUKERNEL_DEVICE int __any(int vote) { return __any_sync(__activemask(), vote); }
 __GPUKERNEL_DEVICE int __all(int vote) { return __all_sync(__activemask(), vote); }
 __GPUKERNEL_DEVICE unsigned __lane_id() { return __gpukernel::lane(); }
