@@ -49,7 +49,7 @@ __GPUKERNEL_POSITION(gridDim, grid_dim)
 #define __syncthreads __gpukernel_barrier
 
 __GPUKERNEL_DEVICE int __syncthreads_count(int vote) {
-  __shared__ int count;
+  __shared__ int count; // NOLINT(bugprone-dynamic-static-initializers): it has no initialiser
   // Some threads may still be reading the count of the call before.
   __syncthreads();
   atomicExch_block(&count, 0);

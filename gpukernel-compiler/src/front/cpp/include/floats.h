@@ -4,8 +4,10 @@
 
 #include "base.h"
 
+#ifndef INFINITY
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
+#endif
 #define HUGE_VAL __builtin_inf()
 #define HUGE_VALF __builtin_inff()
 #define M_E 2.718281828459045

@@ -6,7 +6,7 @@
 #include "vectors.h"
 
 #define __GPUKERNEL_RUNTIME(api)                                                                   \
-  enum api##Error_t{api##Success};                                                                 \
+  enum api##Error_t : uint8_t{api##Success};                                                       \
   using api##Stream_t = struct __gpukernel_stream *;                                               \
   api##Error_t api##DeviceSynchronize();                                                           \
   api##Error_t api##GetLastError();                                                                \
