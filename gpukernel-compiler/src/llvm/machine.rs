@@ -66,6 +66,8 @@ impl Machine {
 
         let opt_level = target.options().opt_level.unwrap_or_default();
         let level = match opt_level {
+            // At level 0, AMD's code generator skips passes that it needs, as for `i16` division.
+            0 if matches!(target.chip(), Chip::Amd(_)) => OptimizationLevel::Less,
             0 => OptimizationLevel::None,
             1 => OptimizationLevel::Less,
             2 => OptimizationLevel::Default,

@@ -14,4 +14,4 @@ pub(super) use attributes::{entries, name_of, text_of};
 pub(super) use context::Context;
 pub(super) use handles::{Block, Op, Value};
 pub(super) use module::Module;
-pub(super) use shapes::{strides_and_offset, vector_shape};
+pub(super) use shapes::{is_scalable, strides_and_offset, vector_shape};

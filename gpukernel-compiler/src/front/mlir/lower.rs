@@ -153,8 +153,11 @@ fn has(module: &Module<'_>, prefixes: &[&str]) -> bool {
 /// Brings the module down to scalars, flat vectors, plain memory accesses and the device interface.
 fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let blame = |errors| lowering.blame(errors);
+    run_if(module, &["memref.realloc"], "expand-realloc").map_err(blame)?;
     rewrite::memory(root(module), lowering)?;
     rewrite::lane_zero(root(module), lowering)?;
+    rewrite::softmax(root(module))?;
+    rewrite::complex_bits(root(module))?;
     run_if(module, &["linalg."], "convert-linalg-to-loops").map_err(blame)?;
     run_if(module, &["affine."], "affine-expand-index-ops,lower-affine").map_err(blame)?;
     run_if(module, &["scf.forall"], "scf-forall-to-for").map_err(blame)?;

@@ -2,6 +2,8 @@
 
 mod atomics;
 mod bounds;
+mod complex;
+mod elements;
 mod lane_zero;
 mod lanes;
 mod math;
@@ -10,11 +12,14 @@ mod memory;
 mod positions;
 mod printing;
 mod reductions;
+mod softmax;
 mod subgroups;
+mod unrolling;
 mod vectors;
 
 pub(super) use atomics::atomics;
 pub(super) use bounds::bounds;
+pub(super) use complex::complex_bits;
 pub(super) use lane_zero::lane_zero;
 pub(super) use math::{hide_intrinsics, math};
 pub(super) use matrices::matrices;
@@ -23,6 +28,7 @@ pub(super) use memory::{
 };
 pub(super) use positions::positions;
 pub(super) use printing::printing;
+pub(super) use softmax::softmax;
 pub(super) use subgroups::{NEED_LANES, subgroups};
 pub(super) use vectors::vectors;
 

@@ -82,7 +82,7 @@ impl<'m> Snippet<'m> {
 
     /// A symbol that starts with `stem`, and that the module does not have yet.
     pub(super) fn fresh_symbol(&self, stem: &str) -> String {
-        format!("__gpukernel_{stem}_{}", scope(self.place).children().len() + self.globals.len())
+        format!("__gpukernel_{stem}_{}", self.place.module().fresh_number())
     }
 
     /// Calls a function of the device interface with (name, type) pairs. `result` may be `()`.

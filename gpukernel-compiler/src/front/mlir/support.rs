@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gpukernel_model::{Backend, Diagnostic};
 
-use super::ir::Op;
+use super::ir::{Op, is_scalable};
 use super::lower::Lowering;
 use crate::Outcome;
 
@@ -32,39 +32,56 @@ fn vendor(op: Op<'_>) -> Option<Backend> {
 
 /// Checks the source's operations, before anything is rewritten.
 pub(super) fn check_source(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
-    let backend = lowering.chip.backend();
+    let (ops, backend) = (root.walk(), lowering.chip.backend());
     let is_mapped = |op: Op<'_>| {
         backend == Backend::Cpu && ALSO_ON_CPU.iter().any(|name| op.name().starts_with(name))
     };
-    let ops = root.walk();
-    let foreign = |op: Op<'_>| vendor(op).filter(|&vendor| vendor != backend && !is_mapped(op));
-    if let Some((first, vendor)) = ops.iter().find_map(|&op| Some((op, foreign(op)?))) {
-        let others =
-            ops.iter().filter(|&&op| foreign(op) == Some(vendor) && op.name() != first.name());
-        let others: BTreeSet<_> = others.map(|op| format!("`{}`", op.name())).collect();
-        let vendor = if vendor == Backend::Nvvm { "NVIDIA" } else { "AMD" };
-        let mut error =
-            lowering.unsupported(first).note(format!("it is for {vendor}'s chips alone"));
-        error.notes.extend(
-            (!others.is_empty())
-                .then(|| format!("the same goes for {}", Vec::from_iter(others).join(", "))),
-        );
-        return Err(error.into());
+    for (theirs, name) in [(Backend::Nvvm, "NVIDIA"), (Backend::Rocdl, "AMD")] {
+        let is_foreign = |op| theirs != backend && vendor(op) == Some(theirs) && !is_mapped(op);
+        refuse(&ops, is_foreign, &format!("it is for {name}'s chips alone"), lowering)?;
     }
-    for op in ops {
-        // MLIR would run such a loop whole in every thread.
-        if matches!(op.name(), "scf.forall" | "scf.parallel") && !op.array("mapping").is_empty() {
-            let error = Diagnostic::error(format!(
-                "this `{}` is mapped to threads, but has not been distributed",
-                op.name()
-            ));
-            return Err(error
-                .at(op.position())
-                .help("distribute it first, or remove `mapping` to run all of it in each thread")
-                .into());
-        }
+    let has_scalable = |op: Op<'_>| {
+        op.name() == "vector.vscale"
+            || [op.operands(), op.results()].concat().iter().any(|value| is_scalable(value.ty()))
+    };
+    refuse(&ops, has_scalable, "a kernel cannot have scalable vectors", lowering)?;
+    let is_dma =
+        |op: Op<'_>| op.name().starts_with("memref.dma_") || op.name().starts_with("affine.dma_");
+    refuse(&ops, is_dma, "no chip has such an engine; `memref.copy` copies", lowering)?;
+
+    // MLIR would run such a loop whole in every thread.
+    let is_mapped_loop = |op: &&Op<'_>| {
+        matches!(op.name(), "scf.forall" | "scf.parallel") && !op.array("mapping").is_empty()
+    };
+    match ops.iter().find(is_mapped_loop) {
+        Some(op) => Err(Diagnostic::error(format!(
+            "this `{}` is mapped to threads, but has not been distributed",
+            op.name()
+        ))
+        .at(op.position())
+        .help("distribute it first, or remove `mapping` to run all of it in each thread")
+        .into()),
+        None => Ok(()),
     }
-    Ok(())
+}
+
+/// Fails at the first operation that `is_refused`, and names the others.
+fn refuse<'m>(
+    ops: &[Op<'m>],
+    is_refused: impl Fn(Op<'m>) -> bool,
+    reason: &str,
+    lowering: &Lowering<'_>,
+) -> Outcome<()> {
+    let mut refused = ops.iter().copied().filter(|&op| is_refused(op));
+    let Some(first) = refused.next() else { return Ok(()) };
+    let others =
+        refused.filter(|op| op.name() != first.name()).map(|op| format!("`{}`", op.name()));
+    let others = Vec::from_iter(BTreeSet::from_iter(others));
+    let mut error = lowering.unsupported(first).note(reason);
+    error
+        .notes
+        .extend((!others.is_empty()).then(|| format!("the same goes for {}", others.join(", "))));
+    Err(error.into())
 }
 
 /// Checks that the conversion has left only what can be translated.
@@ -75,7 +92,7 @@ pub(super) fn check_lowered(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()
     match left.iter().find(|op| op.dialect() != "builtin").or(left.first()) {
         Some(&op) => Err(lowering
             .unsupported(op)
-            .note("gpukernel and MLIR have no lowering for it in this form")
+            .note(format!("gpukernel and MLIR have no lowering for this form of `{}`", op.name()))
             .into()),
         None => Ok(()),
     }

@@ -2,7 +2,9 @@
 
 use std::iter::successors;
 
-use melior::ir::attribute::{DenseI32ArrayAttribute, IntegerAttribute, StringAttribute};
+use melior::ir::attribute::{
+    DenseI32ArrayAttribute, DenseI64ArrayAttribute, IntegerAttribute, StringAttribute,
+};
 use melior::ir::{Attribute, AttributeLike, Identifier, Location, Type, TypeLike};
 use mlir_sys::*;
 
@@ -181,6 +183,20 @@ impl<'m> Op<'m> {
     pub(crate) fn integers(self, name: &str) -> Option<Vec<i32>> {
         let array = DenseI32ArrayAttribute::try_from(self.attribute(name)?).ok()?;
         (0..array.len()).map(|index| array.element(index).ok()).collect()
+    }
+
+    /// A list of 64-bit numbers, whether it is dense or not.
+    pub(crate) fn longs(self, name: &str) -> Vec<i64> {
+        match self.attribute(name).map(DenseI64ArrayAttribute::try_from) {
+            Some(Ok(array)) => {
+                (0..array.len()).filter_map(|index| array.element(index).ok()).collect()
+            }
+            _ => self
+                .array(name)
+                .into_iter()
+                .filter_map(|it| Some(IntegerAttribute::try_from(it).ok()?.value()))
+                .collect(),
+        }
     }
 
     pub(crate) fn array(self, name: &str) -> Vec<Attribute<'m>> {

@@ -1,6 +1,6 @@
 //! A top-level module: parsing, passes and translation.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use melior::StringRef;
 use melior::ir::Location;
@@ -19,9 +19,14 @@ pub(in crate::front::mlir) struct Module<'c> {
     inner: melior::ir::Module<'c>,
     /// Operations that are in no block, and that handles may still point into.
     detached: RefCell<Vec<MlirOperation>>,
+    numbers: Cell<usize>,
 }
 
 impl<'c> Module<'c> {
+    fn new(context: &'c Context, inner: melior::ir::Module<'c>) -> Self {
+        Self { context, inner, detached: RefCell::default(), numbers: Cell::default() }
+    }
+
     /// Reads and verifies text or bytecode. Locations in it have no file name.
     pub(crate) fn parse(context: &'c Context, bytes: &[u8]) -> Outcome<Self> {
         let terminated = [bytes, &[0]].concat();
@@ -33,15 +38,11 @@ impl<'c> Module<'c> {
         };
         let inner =
             inner.ok_or_else(|| context.take_errors("this is not MLIR that MLIR 22 can read"))?;
-        Ok(Self { context, inner, detached: RefCell::default() })
+        Ok(Self::new(context, inner))
     }
 
     pub(crate) fn empty(context: &'c Context) -> Self {
-        Self {
-            context,
-            inner: melior::ir::Module::new(Location::unknown(&context.inner)),
-            detached: RefCell::default(),
-        }
+        Self::new(context, melior::ir::Module::new(Location::unknown(&context.inner)))
     }
 
     pub(crate) fn context(&self) -> &'c Context {
@@ -50,6 +51,11 @@ impl<'c> Module<'c> {
 
     pub(crate) fn root(&self) -> Op<'_> {
         Op::new(self.inner.as_operation().to_raw(), self)
+    }
+
+    /// A number that no earlier call gave.
+    pub(crate) fn fresh_number(&self) -> usize {
+        self.numbers.replace(self.numbers.get() + 1)
     }
 
     /// Takes charge of an operation that is in no block.

@@ -32,3 +32,9 @@ pub(in crate::front::mlir) fn strides_and_offset(
         is_strided.then(|| (strides.into_iter().map(known).collect(), known(offset)))
     }
 }
+
+/// Whether this is a vector whose length only the chip knows.
+pub(in crate::front::mlir) fn is_scalable(ty: Type<'_>) -> bool {
+    // SAFETY: it is a vector.
+    ty.is_vector() && unsafe { mlirVectorTypeIsScalable(ty.to_raw()) }
+}

@@ -6,7 +6,7 @@
 use melior::ir::r#type::MemRefType;
 use melior::ir::{ShapedTypeLike, Type};
 
-use super::vectors::scalars;
+use super::elements::scalars;
 use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::ir::strides_and_offset;
 use crate::front::mlir::types;

@@ -97,9 +97,7 @@ impl<'m> Lanes<'m> {
             }),
             // The default region is the first.
             "scf.index_switch" => self.ballot(parent, |code| {
-                let cases =
-                    parent.attribute("cases").map(|cases| cases.to_string()).unwrap_or_default();
-                let cases: Vec<_> = cases.trim_end_matches('>').split([':', ',']).skip(1).collect();
+                let cases = parent.longs("cases");
                 let (predicate, cases) = if region == 0 {
                     ("ne", &cases[..])
                 } else {

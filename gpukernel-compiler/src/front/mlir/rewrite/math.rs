@@ -2,7 +2,7 @@
 
 use melior::ir::Type;
 
-use super::vectors::positions;
+use super::elements::{assemble, element};
 use super::{Lowering, Op, Outcome, Snippet, op, text};
 use crate::front::mlir::types;
 
@@ -132,21 +132,10 @@ fn each_lane(op: Op<'_>, results: &[Scalar<'_>]) -> Outcome<()> {
         op.operands().into_iter().map(|value| (code.input(value), value.ty())).collect();
     let scalar_types: Vec<_> = operands.iter().map(|&(_, ty)| types::lanes(ty).0).collect();
     let names = op.results().into_iter().zip(results).map(|(result, compute)| {
-        let ty = result.ty();
-        let (scalar, Some(shape)) = types::lanes(ty) else {
-            return compute(
-                &mut code,
-                &operands.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>(),
-                &scalar_types,
-            );
-        };
-        positions(&shape).into_iter().fold(op!(code, "ub.poison : {ty}"), |whole, at| {
-            let lanes = operands.iter().zip(&scalar_types).map(|((name, ty), scalar)| {
-                op!(code, "vector.extract {name}{at:?} : {scalar} from {ty}")
-            });
-            let lanes: Vec<_> = lanes.collect();
-            let lane = compute(&mut code, &lanes, &scalar_types);
-            op!(code, "vector.insert {lane}, {whole}{at:?} : {scalar} into {ty}")
+        assemble(&mut code, result.ty(), |code, at| {
+            let lanes: Vec<_> =
+                operands.iter().map(|(name, ty)| element(code, name, *ty, at)).collect();
+            compute(code, &lanes, &scalar_types)
         })
     });
     let names: Vec<_> = names.collect();

@@ -100,8 +100,7 @@ fn place_allocation(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let align = op.integer("alignment").map(|align| align as u64);
     let is_private = Space::of(memref) == Some(Space::Private);
     let is_small = Space::of(memref) == Some(Space::Flat) && elements <= MAX_STACK_ELEMENTS;
-    let stays_here =
-        !accesses.iter().any(|op| op.name().contains("call") || op.name() == "memref.realloc");
+    let stays_here = !accesses.iter().any(|op| op.name().contains("call"));
     let mut code = Snippet::before(function_start(op));
     let placed = match op.name() {
         _ if is_shared => shared_variable(&mut code, &memref.to_string(), align),

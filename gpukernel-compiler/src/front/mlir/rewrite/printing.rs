@@ -3,7 +3,7 @@
 use gpukernel_model::Backend;
 use melior::ir::TypeLike;
 
-use super::vectors::scalars;
+use super::elements::scalars;
 use super::{Lowering, Op, Outcome, Snippet, op, text};
 use crate::front::mlir::extract::is_function;
 use crate::front::mlir::types;

@@ -1,10 +1,8 @@
 //! Lowers the `vector` dialect to the operations that convert one to one.
 
-use melior::ir::Type;
-
-use super::{Outcome, Snippet, op};
+use super::Outcome;
+use super::unrolling::unroll;
 use crate::front::mlir::ir::Module;
-use crate::front::mlir::types;
 
 /// Applies sets of patterns. MLIR's pass for these patterns also converts, and does
 /// so with an `index` of 64 bits and without the GPU's memory spaces.
@@ -52,27 +50,6 @@ pub(in crate::front::mlir) fn vectors(module: &mut Module<'_>) -> Outcome<()> {
             "unroll_from_elements",
             "unroll_to_elements",
         ],
-    )
-}
-
-/// Every position in a shape, in row-major order.
-pub(super) fn positions(shape: &[u64]) -> Vec<Vec<u64>> {
-    let extend = |starts: Vec<Vec<u64>>, &size: &u64| {
-        starts
-            .iter()
-            .flat_map(|start| (0..size).map(move |at| [start, &[at][..]].concat()))
-            .collect()
-    };
-    shape.iter().fold(vec![Vec::new()], extend)
-}
-
-/// The names of a vector's elements in row-major order, or a scalar's own.
-pub(super) fn scalars(code: &mut Snippet<'_>, name: &str, ty: Type<'_>) -> Vec<String> {
-    match types::lanes(ty) {
-        (scalar, Some(shape)) => positions(&shape)
-            .into_iter()
-            .map(|at| op!(code, "vector.extract {name}{at:?} : {scalar} from {ty}"))
-            .collect(),
-        (_, None) => vec![name.to_owned()],
-    }
+    )?;
+    unroll(module.root())
 }

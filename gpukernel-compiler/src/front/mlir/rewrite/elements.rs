@@ -1,0 +1,44 @@
+//! Taking vectors apart and putting them together.
+
+use melior::ir::Type;
+
+use super::{Snippet, op};
+use crate::front::mlir::types;
+
+/// Every position in a shape, in row-major order.
+pub(super) fn positions(shape: &[u64]) -> Vec<Vec<u64>> {
+    let extend = |starts: Vec<Vec<u64>>, &size: &u64| {
+        starts
+            .iter()
+            .flat_map(|start| (0..size).map(move |at| [start, &[at][..]].concat()))
+            .collect()
+    };
+    shape.iter().fold(vec![Vec::new()], extend)
+}
+
+/// The names of a vector's elements in row-major order, or a scalar's own.
+pub(super) fn scalars(code: &mut Snippet<'_>, name: &str, ty: Type<'_>) -> Vec<String> {
+    let shape = types::lanes(ty).1.unwrap_or_default();
+    positions(&shape).iter().map(|at| element(code, name, ty, at)).collect()
+}
+
+/// A vector of type `ty`, whose element at each position is the one that `element` names.
+pub(super) fn assemble<'m>(
+    code: &mut Snippet<'m>,
+    ty: Type<'_>,
+    mut element: impl FnMut(&mut Snippet<'m>, &[u64]) -> String,
+) -> String {
+    let (scalar, Some(shape)) = types::lanes(ty) else { return element(code, &[]) };
+    positions(&shape).into_iter().fold(op!(code, "ub.poison : {ty}"), |whole, at| {
+        let element = element(code, &at);
+        op!(code, "vector.insert {element}, {whole}{at:?} : {scalar} into {ty}")
+    })
+}
+
+/// The element of a vector at a position, or a scalar itself.
+pub(super) fn element(code: &mut Snippet<'_>, name: &str, ty: Type<'_>, at: &[u64]) -> String {
+    match types::lanes(ty) {
+        (scalar, Some(_)) => op!(code, "vector.extract {name}{at:?} : {scalar} from {ty}"),
+        (_, None) => name.to_owned(),
+    }
+}

@@ -1,0 +1,57 @@
+//! `linalg.softmax`, which MLIR decomposes on tensors alone.
+
+use melior::ir::ShapedTypeLike;
+use melior::ir::r#type::MemRefType;
+
+use super::{Op, Outcome, Snippet, op, text};
+
+pub(in crate::front::mlir) fn softmax(root: Op<'_>) -> Outcome<()> {
+    for op in root.find("linalg.softmax") {
+        let operands = op.operands();
+        let Ok(input_type) = MemRefType::try_from(operands[0].ty()) else { continue };
+        let (ty, axis) = (input_type.element(), op.integer("dimension").unwrap_or(0) as usize);
+        let mut code = Snippet::before(op);
+        let [input, output] = [0, 1].map(|at| code.input(operands[at]));
+        let [zero, one] = [0, 1].map(|number| code.constant(number, "index"));
+        let indices: Vec<_> = (0..input_type.rank()).map(|_| code.fresh()).collect();
+        let ranges = indices.iter().enumerate().map(|(dimension, index)| {
+            let dimension = code.constant(dimension, "index");
+            let size = op!(code, "memref.dim {input}, {dimension} : {input_type}");
+            format!("scf.for {index} = {zero} to {size} step {one}")
+        });
+        let mut ranges: Vec<_> = ranges.collect();
+        let (along, at) = (ranges.remove(axis), indices.join(", "));
+        let load = format!("memref.load {input}[{at}] : {input_type}");
+        let power = |code: &mut Snippet<'_>, greatest: &str| {
+            let value = code.define(&load);
+            let shifted = op!(code, "arith.subf {value}, {greatest} : {ty}");
+            op!(code, "math.exp {shifted} : {ty}")
+        };
+
+        ranges.iter().for_each(|range| text!(code, "{range} {{"));
+        let [nothing, minus_one] = ["0.0", "-1.0"].map(|number| code.constant(number, ty));
+        let least = op!(code, "arith.divf {minus_one}, {nothing} : {ty}");
+        let so_far = code.fresh();
+        let greatest = op!(code, "{along} iter_args({so_far} = {least}) -> {ty} {{");
+        let value = code.define(&load);
+        let greater = op!(code, "arith.maxnumf {so_far}, {value} : {ty}");
+        text!(code, "scf.yield {greater} : {ty} }}");
+
+        let sum = op!(code, "{along} iter_args({so_far} = {nothing}) -> {ty} {{");
+        let term = power(&mut code, &greatest);
+        let more = op!(code, "arith.addf {so_far}, {term} : {ty}");
+        text!(code, "scf.yield {more} : {ty} }}");
+
+        text!(code, "{along} {{");
+        let term = power(&mut code, &greatest);
+        let share = op!(code, "arith.divf {term}, {sum} : {ty}");
+        text!(
+            code,
+            "memref.store {share}, {output}[{at}] : {} {}",
+            operands[1].ty(),
+            "}".repeat(indices.len())
+        );
+        code.replace(&[])?;
+    }
+    Ok(())
+}
