@@ -60,6 +60,12 @@ pub(crate) fn compile(
     machine.claim(&mut unit);
     build.keep_stage(Stage::LlvmIr, "input.ll", || Ok(unit.text()))?;
     build.result.kernels = kernels::describe(&mut build, &unit)?;
+    if build.kernels().is_empty() {
+        let warning = Diagnostic::warning(format!("the module `{}` has no kernel", program.name));
+        build.result.warnings.push(warning.help(
+            "mark a function as one: `gpu.func @name() kernel`, `ptx_kernel` or `__global__`",
+        ));
+    }
     libraries::link_users(&mut build, &mut unit)?;
     symbols::prune(&build, &mut unit)?;
     build.may_abort = blame::may_abort(&unit);

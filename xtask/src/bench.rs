@@ -1,6 +1,7 @@
 //! The benchmarks. Each part is one file, which prints a table of ratios to a peer in the same run.
 
 mod build;
+mod code;
 mod cuda;
 mod measure;
 mod stock;
@@ -17,6 +18,7 @@ type Part = fn(&Path) -> Result<()>;
 const PARTS: &[(&str, &str, Part)] = &[
     ("build", "Build times, against the stock MLIR commands", build::run),
     ("cuda", "CUDA sources, against nvcc", cuda::run),
+    ("code", "Machine code, against the stock MLIR commands'", code::run),
     ("cpu", "Kernels on the CPU, against plain Rust", cpu),
 ];
 

@@ -1,6 +1,7 @@
 //! The repository's chores. CI runs the same commands.
 
 mod bench;
+mod corpus;
 mod dist;
 mod install_check;
 mod lint;
@@ -20,6 +21,7 @@ const TASKS: &[(&str, &str, Task)] = &[
     ("test", "set up, and run every test; arguments go to `cargo test`", test),
     ("lint", "check formatting, Clippy's lints, rustdoc and the C++ shim", lint::run),
     ("bench", "run the benchmarks, or those that are named", bench::run),
+    ("corpus", "compile a copy of MLIR's `test/Integration/GPU`, given its path", corpus::run),
     ("dist", "pack a stripped release binary into target/dist", dist::run),
     (
         "install-check",

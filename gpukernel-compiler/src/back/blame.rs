@@ -68,7 +68,8 @@ pub(super) fn refuse_intrinsics(
 pub(super) fn may_abort(unit: &Unit<'_>) -> bool {
     let is_vendors = |callee: Value<'_>| {
         let name = callee.name();
-        callee.is_inline_asm() || name.starts_with(NVVM) || name.starts_with(AMDGCN)
+        callee.is_inline_asm()
+            || [NVVM, AMDGCN, "llvm.stacksave"].iter().any(|prefix| name.starts_with(prefix))
     };
     unit.instructions().into_iter().any(|instruction| match instruction.opcode() {
         Some(LLVMOpcode::LLVMAlloca) => !instruction.is_static_alloca(),

@@ -25,8 +25,7 @@ fn describe_one(build: &mut Build<'_>, unit: &Unit<'_>, signature: &Signature) -
     let function = unit.function(&signature.function).filter(|function| !function.is_declaration());
     let function = function.ok_or_else(|| error("has no body"))?;
     if let Some(&call) = function.calls().first() {
-        let error = error("is called as a device function")
-            .at(build.locate(call).or(signature.location.clone()));
+        let error = error("is called as a device function").at(build.locate(call));
         return Err(error
             .help("move its body to a function that is not a kernel, and call that from both")
             .into());

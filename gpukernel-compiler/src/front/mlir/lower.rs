@@ -191,15 +191,27 @@ fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     root(module).set_text("llvm.data_layout", data_layout);
 
     run_if(module, &["nvgpu."], "convert-nvgpu-to-nvvm")?;
+    if let Some(chipset) = chipset {
+        module.run(&format!("gpu.module(amdgpu-emulate-atomics{{chipset={chipset}}})"))?;
+    }
     run_if(module, &["memref.reshape"], "memref-expand")?;
     let views =
         ["memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.extract_"];
-    run_if(module, &views, "expand-strided-metadata")?;
+    run_if(
+        module,
+        &views,
+        if chipset.is_some() {
+            "amdgpu-resolve-strided-metadata,expand-strided-metadata"
+        } else {
+            "expand-strided-metadata"
+        },
+    )?;
     run_if(module, &["affine."], "affine-expand-index-ops,lower-affine")?;
     run_if(module, &["arith.ceildiv", "arith.floordiv", "arith.scaling_"], "arith-expand")?;
     run_if(module, &["math."], "convert-math-to-llvm")?;
     rewrite::hide_intrinsics(root(module))?;
     run_if(module, &["scf."], "convert-scf-to-cf")?;
+    keep_blocks_apart(root(module));
 
     // These two convert every dialect, and know the numbers of the `gpu` dialect's memory spaces.
     // With no `gpu` operation left, NVIDIA's has nothing of NVIDIA's in it, and serves the cpu.
@@ -220,6 +232,16 @@ fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
         rewrite::allow_negative_offsets(root(module));
     }
     Ok(())
+}
+
+/// The conversion would merge blocks that look alike, and with them two barriers or two lines.
+fn keep_blocks_apart(root: Op<'_>) {
+    let context = root.module().context();
+    let blocks =
+        root.children().into_iter().flat_map(Op::regions).flat_map(|region| region.blocks());
+    for (number, last) in blocks.filter_map(|block| block.ops().pop()).enumerate() {
+        last.set_attribute("gpukernel.block", context.attribute(&number.to_string()));
+    }
 }
 
 fn translate<'s>(

@@ -75,6 +75,18 @@ impl<'m> Snippet<'m> {
         }
     }
 
+    /// An LLVM struct or array with these (position, name) pairs in it.
+    pub(super) fn aggregate(
+        &mut self,
+        ty: &str,
+        fields: &[(impl Display, impl Display)],
+    ) -> String {
+        let empty = op!(self, "llvm.mlir.poison : {ty}");
+        fields.iter().fold(empty, |whole, (at, value)| {
+            op!(self, "llvm.insertvalue {value}, {whole}[{at}] : {ty}")
+        })
+    }
+
     /// Adds an operation to the module, unless that has one of this symbol.
     pub(super) fn global(&mut self, symbol: &str, operation: String) {
         self.globals.insert(symbol.to_owned(), operation);

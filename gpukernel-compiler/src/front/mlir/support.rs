@@ -49,6 +49,15 @@ pub(super) fn check_source(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()>
         |op: Op<'_>| op.name().starts_with("memref.dma_") || op.name().starts_with("affine.dma_");
     refuse(&ops, is_dma, "no chip has such an engine; `memref.copy` copies", lowering)?;
 
+    // MLIR lowers these with an `index` of 64 bits, whatever it is told.
+    let has_index = |op: &&Op<'_>| {
+        op.dialect() == "nvgpu" && !op.name().starts_with("nvgpu.mma") && op.name() != "nvgpu.rcp"
+    };
+    if let Some(op) = ops.iter().find(has_index).filter(|_| lowering.settings.index_bits != 64) {
+        let error = Diagnostic::error(format!("`{}` needs `index-bits = 64`", op.name()));
+        return Err(error.at(op.position()).help("set it in a rule for this module").into());
+    }
+
     // MLIR would run such a loop whole in every thread.
     let is_mapped_loop = |op: &&Op<'_>| {
         matches!(op.name(), "scf.forall" | "scf.parallel") && !op.array("mapping").is_empty()

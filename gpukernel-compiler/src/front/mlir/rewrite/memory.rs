@@ -25,6 +25,8 @@ pub(in crate::front::mlir) fn memory(root: Op<'_>, lowering: &Lowering<'_>) -> O
             _ => {}
         }
     }
+    root.find("memref.alloca_scope").into_iter().for_each(open_scope);
+    root.find("vector.type_cast").into_iter().try_for_each(|op| type_cast(op, lowering))?;
     root.find("affine.prefetch").into_iter().for_each(Op::erase);
     Ok(())
 }
@@ -116,6 +118,40 @@ fn place_allocation(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     Ok(())
 }
 
+/// A scope whose allocations all have fixed places has no stack to restore, which few chips can.
+fn open_scope(scope: Op<'_>) {
+    if scope.find("memref.alloca").is_empty() && scope.find("llvm.alloca").is_empty() {
+        let mut ops = scope.children();
+        let results = ops.pop().expect("the region returns").operands();
+        ops.into_iter().for_each(|op| op.move_before(scope));
+        scope.replace(&results);
+    }
+}
+
+/// Sees a memref as one vector. MLIR's lowering takes `index` to have 64 bits, and misses that LLVM
+/// pads each row to a power of two.
+fn type_cast(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
+    let (source, result) = (op.operands()[0], op.results()[0]);
+    let descriptor = |value: Value<'_>| {
+        let (memref, bits) = (MemRefType::try_from(value.ty()).ok()?, lowering.settings.index_bits);
+        let is_flat = types::lanes(memref.element()).1.is_none_or(|shape| shape.len() < 2);
+        types::descriptor(memref, bits)
+            .filter(|_| is_flat || types::element(memref.element(), bits).is_some())
+    };
+    let (from, to) = descriptor(source).zip(descriptor(result)).ok_or_else(|| {
+        lowering
+            .unsupported(op)
+            .note("a vector's rows lie as a memref's do only if their length is a power of two")
+    })?;
+    let mut code = Snippet::before(op);
+    let name = code.input(source);
+    let old = op!(code, "builtin.unrealized_conversion_cast {name} : {} to {from}", source.ty());
+    let fields = [0, 1, 2].map(|at| (at, op!(code, "llvm.extractvalue {old}[{at}] : {from}")));
+    let new = code.aggregate(&to, &fields);
+    let new = op!(code, "builtin.unrealized_conversion_cast {new} : {to} to {}", result.ty());
+    code.replace(&[&new])
+}
+
 /// MLIR would call its host runtime for any but a contiguous copy.
 fn copy(op: Op<'_>) -> Outcome<()> {
     let (operands, mut code) = (op.operands(), Snippet::before(op));
@@ -155,10 +191,7 @@ pub(in crate::front::mlir) fn dynamic_shared_memory(
             "!llvm.struct<(ptr<3>, ptr<3>, {index}, array<1 x {index}>, array<1 x {index}>)>"
         );
         let fields = [("0", &start), ("1", &start), ("2", &zero), ("3, 0", &bytes), ("4, 0", &one)];
-        let whole =
-            fields.into_iter().fold(op!(code, "llvm.mlir.poison : {ty}"), |whole, (at, value)| {
-                op!(code, "llvm.insertvalue {value}, {whole}[{at}] : {ty}")
-            });
+        let whole = code.aggregate(&ty, &fields);
         let memref = op!(
             code,
             "builtin.unrealized_conversion_cast {whole} : {ty} to {}",

@@ -15,6 +15,7 @@ pub(super) fn unroll(root: Op<'_>) -> Outcome<()> {
     for op in root.walk() {
         match op.name().strip_prefix("vector.") {
             Some("step") => step(op),
+            Some("fma") => fma(op),
             Some("extract_strided_slice" | "insert_strided_slice") => slice(op),
             Some("deinterleave") => deinterleave(op),
             Some("extract" | "insert") => select_row(op),
@@ -33,6 +34,14 @@ fn step(op: Op<'_>) -> Outcome<()> {
     let (mut code, ty) = (Snippet::before(op), op.results()[0].ty());
     let steps = code.constant(format!("{:?}", Vec::from_iter(0..shape(ty)[0])), ty);
     code.replace(&[&steps])
+}
+
+/// The operation is defined as fused, but MLIR would leave that to each chip.
+fn fma(op: Op<'_>) -> Outcome<()> {
+    let mut code = Snippet::before(op);
+    let names: Vec<_> = op.operands().into_iter().map(|operand| code.input(operand)).collect();
+    let fused = op!(code, "math.fma {} : {}", names.join(", "), op.results()[0].ty());
+    code.replace(&[&fused])
 }
 
 /// A slice's strides are all 1. Its offsets may leave out the last dimensions.

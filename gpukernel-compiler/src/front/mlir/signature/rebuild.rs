@@ -113,9 +113,13 @@ fn reassemble<'m>(
     let ty = param.value.ty();
     let mut code = Snippet::before(place);
     let (whole, whole_type) = match MemRefType::try_from(ty) {
-        Ok(memref) => {
-            descriptor(&mut code, memref, &param.declared.roles, parts, &lowering.index_type())
-        }
+        Ok(memref) => descriptor(
+            &mut code,
+            memref,
+            &param.declared.roles,
+            parts,
+            lowering.settings.index_bits,
+        ),
         Err(_) if parts[0].ty() == ty => return Ok(parts[0]),
         Err(_) => (code.input(parts[0]), parts[0].ty().to_string()),
     };
@@ -129,9 +133,9 @@ fn descriptor<'m>(
     memref: MemRefType<'m>,
     roles: &[Role],
     parts: &[Value<'m>],
-    index: &str,
+    index_bits: u32,
 ) -> (String, String) {
-    let (shape, rank) = (types::shape(&memref), memref.rank());
+    let (shape, rank, index) = (types::shape(&memref), memref.rank(), format!("i{index_bits}"));
     let (strides, offset) = strides_and_offset(memref).unwrap_or_default();
     let names: Vec<_> = parts.iter().map(|&part| code.input(part)).collect();
     // What the type states wins over what is passed, as it does in MLIR's own lowering.
@@ -155,14 +159,8 @@ fn descriptor<'m>(
         fields.extend([(format!("3, {at}"), size), (format!("4, {at}"), stride)]);
     }
 
-    let pointer = parts[0].ty().to_string().replace("!llvm.", "");
-    let arrays = format!(", array<{rank} x {index}>").repeat(if rank == 0 { 0 } else { 2 });
-    let ty = format!("!llvm.struct<({pointer}, {pointer}, {index}{arrays})>");
-    let empty = op!(code, "llvm.mlir.poison : {ty}");
-    let whole = fields.into_iter().fold(empty, |whole, (at, value)| {
-        op!(code, "llvm.insertvalue {value}, {whole}[{at}] : {ty}")
-    });
-    (whole, ty)
+    let ty = types::descriptor(memref, index_bits).expect("its memory space is one that is passed");
+    (code.aggregate(&ty, &fields), ty)
 }
 
 /// Gives each of a `gpu.func`'s workgroup and private attributions its memory.

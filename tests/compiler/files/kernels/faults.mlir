@@ -1,0 +1,49 @@
+// What the cpu finds, each at its own line.
+gpu.module @faults {
+  // run: two_barriers 1 4 n=2
+  // stops: barrier
+  gpu.func @two_barriers(%n: index) kernel {
+    %t = gpu.thread_id x
+    %is_low = arith.cmpi ult, %t, %n : index
+    scf.if %is_low { gpu.barrier } else { gpu.barrier }
+    gpu.return
+  }
+
+  // run: two_stores 1 1 x=0,0 at=2 pick=1
+  // stops: faults.mlir:18
+  // run: two_stores 1 1 x=0,0 at=2 pick=0
+  // stops: faults.mlir:20
+  gpu.func @two_stores(%x: memref<?xf32>, %y: memref<2xf32>, %at: index, %v: f32, %pick: i1) kernel {
+    scf.if %pick {
+      memref.store %v, %x[%at] : memref<?xf32>
+    } else {
+      memref.store %v, %x[%at] : memref<?xf32>
+    }
+    gpu.return
+  }
+
+  // run: wide_view 1 1 x=0,0,0
+  // stops: faults.mlir:29
+  gpu.func @wide_view(%x: memref<?xf32>, %v: f32) kernel {
+    %four = memref.subview %x[0] [4] [1] : memref<?xf32> to memref<4xf32, strided<[1]>>
+    affine.store %v, %four[3] : memref<4xf32, strided<[1]>>
+    gpu.return
+  }
+
+  // run: long_vector 1 1 x=0,0,0,0 at=1
+  // stops: faults.mlir:37
+  gpu.func @long_vector(%x: memref<?xf32>, %at: index) kernel {
+    %zeros = arith.constant dense<0.0> : vector<4xf32>
+    vector.store %zeros, %x[%at] : memref<?xf32>, vector<4xf32>
+    gpu.return
+  }
+
+  // run: division 1 1 n=0
+  // stops: division by zero
+  gpu.func @division(%x: memref<i32>, %n: i32) kernel {
+    %old = memref.load %x[] : memref<i32>
+    %quotient = arith.divsi %old, %n : i32
+    memref.store %quotient, %x[] : memref<i32>
+    gpu.return
+  }
+}

@@ -1,0 +1,24 @@
+// build: sm_75 sm_80
+// code: wmma\.mma\.sync
+// build: sm_80 index-bits=32
+// build: gfx942 cpu
+// refuses: gpu.subgroup_mma_
+!a = !gpu.mma_matrix<16x16xf16, "AOp">
+!b = !gpu.mma_matrix<16x16xf16, "BOp">
+!c = !gpu.mma_matrix<16x16xf32, "COp">
+gpu.module @subgroup_mma {
+  gpu.func @run(%in: memref<16x16xf16>, %out: memref<16x16xf32>, %start: f32) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %a = gpu.subgroup_mma_load_matrix %in[%c0, %c0] {leadDimension = 16 : index} : memref<16x16xf16> -> !a
+    %b = gpu.subgroup_mma_load_matrix %in[%c0, %c0] {leadDimension = 16 : index, transpose} : memref<16x16xf16> -> !b
+    %c = gpu.subgroup_mma_constant_matrix %start : !c
+    %d = gpu.subgroup_mma_compute %a, %b, %c {b_transpose} : !a, !b -> !c
+    %negated = gpu.subgroup_mma_elementwise negatef %d : (!c) -> !c
+    %most = gpu.subgroup_mma_elementwise maxf %negated, %c : (!c, !c) -> !c
+    %first = gpu.subgroup_mma_extract_thread_local %most[%c0] : !c -> f32
+    %changed = gpu.subgroup_mma_insert_thread_local %first, %most[%c1] : f32, !c -> !c
+    gpu.subgroup_mma_store_matrix %changed, %out[%c0, %c0] {leadDimension = 16 : index} : !c, memref<16x16xf32>
+    gpu.return
+  }
+}
