@@ -42,7 +42,7 @@ impl Stock {
             )
         };
         let mut command = Command::new(llvm_tool("mlir-opt"));
-        command.arg(source).arg(pipeline);
+        command.arg(source).arg(pipeline).arg("--mlir-diagnostic-verbosity-level=errors");
         command.env("CUDA_ROOT", &self.cuda).env("ROCM_PATH", &self.rocm.0);
         command
     }
