@@ -89,6 +89,21 @@ fn math_options_and_fp8_reach_the_ptx() {
 }
 
 #[test]
+fn cudas_libraries_work_in_kernels_and_bring_none_of_their_own() {
+    let source = "#include <cub/util_device.cuh>
+        #include <mma.h>
+        __global__ void k(float *sums) {
+          nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> tile;
+          fill_fragment(tile, CUB_PTX_WARP_THREADS);
+          store_matrix_sync(sums, tile, 16, nvcuda::wmma::mem_row_major);
+        }";
+    let project = package("targets = ['sm_80']\nformats = ['ptx', 'cubin']", source);
+    project.gpukernel("build").succeeds();
+    assert_eq!(names(&project, "sm_80"), ["k"]);
+    assert_eq!(project.read(format!("{SET}/k/sm_80.ptx")).matches(".entry").count(), 1);
+}
+
+#[test]
 fn hip_beyond_the_core_gets_amds_own_headers() {
     let source = "#include <hip/hip_runtime.h>
         __global__ void k(float4 *x, float4 y) { *x = *x * y + __sad(threadIdx.x, 1, 2); }

@@ -145,7 +145,7 @@ fn kernels_have_readable_names() {
     let source = r#"
         namespace ops {
           extern "C" __global__ void plain() {}
-          namespace { __global__ void hidden() {} }
+          namespace { inline namespace v2 { __global__ void hidden() {} } }
           template <class T, unsigned N> __global__ void tile(T *) {}
           template __global__ void tile<float, 4>(float *);
         }
@@ -169,6 +169,27 @@ fn kernels_have_readable_names() {
     for method in ["ops_tile_float_4", "add_const_float_int", "add_double", "launched_true"] {
         assert!(bindings.contains(&format!("fn {method}(")), "{bindings}");
     }
+}
+
+#[test]
+fn attributes_reach_the_code_and_the_manifest() {
+    let source =
+        "template <int N> __global__ void __cluster_dims__(N, 2) __launch_bounds__(96) pairs() {}
+        template __global__ void pairs<4>();
+        __global__ void __maxnreg__(40) frugal() {}";
+    let project = package("targets = ['sm_90']\nformats = ['ptx', 'cubin']", source);
+    project.gpukernel("build").succeeds().never_says("warning");
+    let bounds = &kernels(&project, "sm_90")[0].bounds;
+    assert_eq!((bounds.cluster, bounds.max_threads), (Some([4, 2, 1]), Some(96)));
+    let ptx = project.read(format!("{SET}/k/sm_90.ptx"));
+    assert!(ptx.contains(".reqnctapercluster 4, 2, 1") && ptx.contains(".maxnreg 40"), "{ptx}");
+
+    project.write("kernels/k.cu", "__global__ void __block_size__((32, 1, 1)) k() {}");
+    project
+        .gpukernel("build")
+        .fails()
+        .says("does not have `__block_size__`")
+        .says("kernels/k.cu:1:");
 }
 
 #[test]

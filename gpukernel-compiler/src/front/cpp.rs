@@ -1,5 +1,6 @@
 //! The front end for CUDA and HIP: clang compiles the device side, and optimises nothing.
 
+mod annotations;
 mod arguments;
 mod clang;
 mod diagnostics;
@@ -71,6 +72,7 @@ impl FrontEnd for Cpp {
                 .help("take the arguments that choose its output out of `clang-args`")
         })?;
 
+        annotations::apply(&unit);
         let kernels = signatures::of(&unit, source);
         if lines {
             // ptxas will not optimise code that has more than directives.

@@ -14,12 +14,15 @@ namespace {
 
 constexpr uint64_t BYTE = 8;
 
-// The name with those of the namespaces and classes around it, unless it has none.
+// The name as it is written from outside its namespaces and classes, unless it has none.
 std::string qualified(const DIScope &named) {
   std::string name = named.getName().str();
   for (const DIScope *scope = named.getScope(); scope != nullptr && !name.empty();
        scope = scope->getScope()) {
-    if (isa<DINamespace, DICompositeType>(scope) && !scope->getName().empty()) {
+    const auto *space = dyn_cast<DINamespace>(scope);
+    const bool is_written =
+        space != nullptr ? !space->getExportSymbols() : isa<DICompositeType>(scope);
+    if (is_written && !scope->getName().empty()) {
       name.insert(0, scope->getName().str() + "::");
     }
   }

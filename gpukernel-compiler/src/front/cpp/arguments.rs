@@ -61,8 +61,10 @@ pub(super) fn of(
 /// Whether a precompiled header can stand before what the user's `clang-args` bring in.
 pub(super) fn allow_precompiling(clang_args: &[String]) -> bool {
     const HARMLESS: [&str; 9] = ["-D", "-I", "-O", "-U", "-W", "-f", "-isystem", "-std=", "-w"];
-    let is_harmless = |argument: &String| HARMLESS.iter().any(|start| argument.starts_with(start));
-    clang_args.iter().all(|argument| is_harmless(argument) && !argument.starts_with("-Wp,"))
+    let mut options = clang_args.iter().filter(|argument| argument.starts_with(['-', '@']));
+    options.all(|option| {
+        HARMLESS.iter().any(|start| option.starts_with(start)) && !option.starts_with("-Wp,")
+    })
 }
 
 /// The chip decides whether clang reads the source as CUDA or as HIP, which differ only in their

@@ -7,6 +7,9 @@ use tempfile::TempDir;
 
 use crate::Source;
 
+/// What line tables call the folder of the vendor's headers.
+pub(super) const VENDOR: &str = "<vendor>/";
+
 pub(super) struct Files {
     scratch: TempDir,
     /// The source, from the package's folder unless it is generated.
@@ -59,8 +62,8 @@ impl Files {
     pub(super) fn arguments(&self, vendor: Option<&Path>) -> Vec<String> {
         // The dot keeps a name from being taken for an option.
         let source = Path::new(".").join(&self.source);
-        let mut renamed = vec![("./".into(), "".into()), ("/".into(), "system/".into())];
-        renamed.extend(vendor.map(|folder| (folder.join(""), "vendor/".into())));
+        let mut renamed = vec![("./".into(), "".into()), ("/".into(), "<system>/".into())];
+        renamed.extend(vendor.map(|folder| (folder.join(""), VENDOR.into())));
         if source.is_absolute() {
             renamed.push((source.with_file_name(""), self.named_folder.clone()));
         }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use gpukernel_model::{Access, Element, ParamType, Role};
 use regex::Regex;
 
-use super::types;
+use super::{files, types};
 use crate::Source;
 use crate::llvm::{Declaration, Place, Unit, Value};
 use crate::program::{DeclaredParam, Signature};
@@ -53,6 +53,11 @@ pub(super) fn of(unit: &Unit<'_>, source: &Source) -> Vec<Signature> {
         Signature { name, location, params: params.collect(), ..plain }
     });
     let mut signatures: Vec<_> = signatures.collect();
+    // Host code that calls CUB or Thrust brings in kernels that only it could launch.
+    signatures.retain(|signature| {
+        let file = signature.location.as_ref().and_then(|location| location.file.as_ref());
+        file.is_none_or(|file| !file.starts_with(files::VENDOR))
+    });
     // clang emits templates last.
     signatures.sort_by(|a, b| a.location.cmp(&b.location));
     signatures

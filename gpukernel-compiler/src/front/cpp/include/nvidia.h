@@ -12,3 +12,13 @@
 // What `--expt-relaxed-constexpr` and `--extended-lambda` allow, clang always does.
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
 #define __CUDACC_EXTENDED_LAMBDA__ 1
+
+// clang drops these attributes, the first without a word. `annotations.rs` puts them back.
+#undef __cluster_dims__
+#undef __maxnreg__
+#define __cluster_dims__(...) __attribute__((annotate("nvvm.cluster_dim", ##__VA_ARGS__)))
+#define __maxnreg__(registers) __attribute__((annotate("nvvm.maxnreg", registers)))
+
+// This one changes what a launch means, so it must not be dropped either.
+#undef __block_size__
+#define __block_size__(...) _Pragma("GCC error \"clang does not have `__block_size__`\"")
