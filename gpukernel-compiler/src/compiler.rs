@@ -1,6 +1,9 @@
 //! The way through: front end, then back end.
 
-use gpukernel_model::Chip;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use gpukernel_model::{Chip, Target};
 
 use crate::back::{self, Libraries};
 use crate::front::{FrontEnds, Request};
@@ -12,6 +15,8 @@ use crate::{Compiled, Job, ModuleInfo, Outcome, Source};
 pub struct Compiler {
     front_ends: FrontEnds,
     libraries: Libraries,
+    /// By target and host. AMD's register tables take a tenth of a small job to set up.
+    machines: HashMap<(Target, String), Machine>,
 }
 
 impl Compiler {
@@ -23,7 +28,10 @@ impl Compiler {
     /// Compiles one module of `source` for one target. Jobs are fastest in the order of their
     /// source, module and back end.
     pub fn compile(&mut self, source: &Source, job: &Job) -> Outcome<Compiled> {
-        let machine = Machine::new(&job.target, &job.host, None)?;
+        let machine = match self.machines.entry((job.target.clone(), job.host.clone())) {
+            Entry::Occupied(known) => &*known.into_mut(),
+            Entry::Vacant(new) => new.insert(Machine::new(&job.target, &job.host, None)?),
+        };
         let mut attempt = |keep_lines: bool| {
             // The cpu names lines when a kernel fails, whether or not they stay in the image.
             let lines = keep_lines || job.target.chip() == Chip::Cpu;
@@ -33,7 +41,7 @@ impl Compiler {
                 source,
                 &program,
                 job,
-                &machine,
+                machine,
                 &mut self.libraries,
                 keep_lines,
             ))

@@ -25,6 +25,7 @@ pub(super) struct Settings {
     chipset: Option<&'static str>,
     pub(super) calling_convention: CallingConvention,
     pub(super) index_bits: u32,
+    /// 0 if the module cannot tell.
     pub(super) subgroup_size: u32,
     pub(super) bounds_checks: bool,
     data_layout: String,
@@ -36,6 +37,13 @@ impl Settings {
     pub(super) fn new(request: &Request<'_>, module: &Extracted) -> Self {
         let target = &request.job.target;
         let has_amdgpu = module.operations.iter().any(|name| name.starts_with("amdgpu."));
+        #[rustfmt::skip]
+        const BLIND_TO_SUBGROUPS: [&str; 11] = [
+            "module", "func", "return", "thread_id", "block_id", "block_dim", "grid_dim",
+            "global_id", "barrier", "printf", "dynamic_shared_memory",
+        ];
+        let mut gpu_ops = module.operations.iter().filter_map(|name| name.strip_prefix("gpu."));
+        let is_blind = gpu_ops.all(|name| BLIND_TO_SUBGROUPS.contains(&name));
         Self {
             module: request.job.module,
             backend: target.chip().backend(),
@@ -46,7 +54,7 @@ impl Settings {
             },
             calling_convention: target.options().calling_convention.unwrap_or_default(),
             index_bits: target.options().index_bits.unwrap_or(64),
-            subgroup_size: target.subgroup_size(),
+            subgroup_size: if is_blind { 0 } else { target.subgroup_size() },
             bounds_checks: target.options().bounds_checks == Some(true),
             data_layout: request.data_layout.to_owned(),
             lines: request.lines,
