@@ -127,6 +127,7 @@ pub mod {rust_name} {{
         calls.extend(image.options.abi.map(|abi| format!("with_abi({abi})")));
         let bytes = if let Some(cpu) = &image.cpu {
             let entry = self.include_text(&format!("{stem}-cpu"), &serde_json::to_vec(cpu)?)?;
+            let entry = statics.add("ENTRY", "&str", &entry);
             calls.push(format!("with_table({entry}, &{})", statics.add_table(&cpu.symbol)));
             "&[]".to_owned()
         } else {

@@ -30,9 +30,7 @@ fn scalars_arrive() {
 
     on_each_gpu(|driver, device| {
         let out = scalars(device).unwrap().address();
-        let mut found = driver.launch().params;
-        // AMD gives a boolean four bytes.
-        assert!(found[0].drain(1..).all(|byte| byte == 0));
+        let found = driver.launch().params;
         let long = -3_i64 << 40;
         assert_eq!(
             found,

@@ -3,12 +3,13 @@
 mod arguments;
 mod conventions;
 mod cpu_abi;
-mod cudarc;
 mod devices;
 mod driver;
+mod examples;
 mod faults;
 mod geometry;
 mod hip_header;
+mod interop;
 mod selection;
 mod simt;
 mod streams;

@@ -58,7 +58,6 @@ gpu.module @faults {
     scf.if %is_low {
       gpu.barrier // low barrier
     } else {
-      gpu.printf ""
       gpu.barrier // high barrier
     }
     gpu.return

@@ -1,6 +1,6 @@
 //! A program's own cudarc context, streams and slices.
 
-use gpukernel::cudarc::driver::{CudaContext, DevicePtr};
+use cudarc::driver::{CudaContext, DevicePtr};
 use gpukernel::{Device, DeviceKind, Launch, Slice, SliceMut, Stream};
 use stand_in::Event::{self, Wait};
 
