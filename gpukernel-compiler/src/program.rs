@@ -34,6 +34,10 @@ use crate::{Header, StageText, Tool};
 /// The address space of shared memory, for every back end.
 pub(crate) const SHARED: u32 = 3;
 
+/// The attribute of a parameter that its source says is only read. With `readonly` in its place,
+/// LLVM would delete a store that casts `const` away.
+pub(crate) const DECLARED_CONSTANT: &str = "gpukernel-constant";
+
 /// One module as LLVM IR, with what the IR cannot say of its kernels.
 #[derive(Default)]
 pub(crate) struct Program {

@@ -77,6 +77,8 @@ fn a_system_header_counts_for_the_cache_but_not_for_a_prebuilt_set() {
 fn cargo_watches_them() {
     let project = Project::host_crate("watches-headers", SETTINGS);
     nested(&project);
+    // Since a crate is being built anyway: the layout checks in these bindings must hold.
+    project.write("kernels/signatures.cu", include_str!("signatures.cu"));
     let calls = |name: &str| {
         format!(
             "mod kernels {{ gpukernel::include_kernels!(); }}\npub fn used() {{ _ = kernels::k::Kernels::{name}; }}"

@@ -1,6 +1,6 @@
 //! What a C++ declaration becomes.
 
-use gpukernel::Argument;
+use gpukernel::{Argument, Launch};
 use gpukernel_model::{Access, Element, Kernel, Param, ParamType};
 use support::{Run, cpu, llvm_tool};
 
@@ -141,6 +141,17 @@ fn values_arrive_as_they_were_sent() {
 }
 
 #[test]
+fn a_store_that_casts_const_away_still_happens() {
+    let source = "__global__ void k(const int *__restrict__ x) { *const_cast<int *>(x) = 7; }";
+    let project = package("targets = ['cpu']", source);
+    project.gpukernel("build").succeeds();
+    let loaded = cpu::load(&project.path(SET), "k");
+    let mut x = loaded.device().zeros::<i32>(1).unwrap();
+    cpu::launch(&loaded, "k", Launch::linear(1, 1), &[Argument::memory(&mut x)]).unwrap();
+    assert_eq!(x.download().unwrap(), [7]);
+}
+
+#[test]
 fn kernels_have_readable_names() {
     let source = r#"
         namespace ops {
@@ -202,8 +213,6 @@ fn a_kernel_that_the_image_lacks_names_the_chips_that_have_it() {
     project.gpukernel("build").succeeds();
     assert_eq!(names(&project, "sm_75"), ["always"]);
     let loaded = cpu::load(&project.path(SET), "k");
-    let error = cpu::launch(&loaded, "ampere", gpukernel::Launch::linear(1, 1), &[])
-        .unwrap_err()
-        .to_string();
+    let error = cpu::launch(&loaded, "ampere", Launch::linear(1, 1), &[]).unwrap_err().to_string();
     assert!(error.contains("sm_80") && !error.contains("sm_75"), "{error}");
 }

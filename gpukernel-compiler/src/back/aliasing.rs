@@ -6,6 +6,7 @@
 use inkwell::llvm_sys::LLVMOpcode::{LLVMAtomicCmpXchg, LLVMAtomicRMW, LLVMFence};
 
 use crate::llvm::{Place, Unit, Value};
+use crate::program::DECLARED_CONSTANT;
 
 /// Drops `noalias` from the written parameters of each function that can synchronise with other
 /// threads. Read-only ones keep it, and with it all that the optimiser gains from it.
@@ -15,7 +16,10 @@ pub(super) fn allow_other_threads(unit: &Unit<'_>) {
         let places = (0..function.params().len()).map(Place::Param);
         let written: Vec<_> = places
             .filter(|&at| {
-                function.has_attribute(at, "noalias") && !function.has_attribute(at, "readonly")
+                function.has_attribute(at, "noalias")
+                    && !["readonly", DECLARED_CONSTANT]
+                        .iter()
+                        .any(|it| function.has_attribute(at, it))
             })
             .collect();
         let reachable = || function.reachable().into_iter().filter(|global| global.is_function());

@@ -114,12 +114,18 @@ impl<'u> Editor<'u> {
         }
     }
 
-    /// Gives a parameter one of LLVM's own attributes that take no value.
-    pub(crate) fn set_param_attribute(&self, function: Value<'u>, index: usize, name: &str) {
-        assert!(index < function.params().len() && attribute_kind(name) != 0);
-        // SAFETY: it is a function with this parameter, and LLVM knows the attribute.
+    /// Gives a parameter an attribute that means nothing to LLVM.
+    pub(crate) fn mark_param(&self, function: Value<'u>, index: usize, mark: &str) {
+        assert!(index < function.params().len());
+        // SAFETY: it is a function with this parameter, and the strings go with their lengths.
         unsafe {
-            let attribute = LLVMCreateEnumAttribute(self.context, attribute_kind(name), 0);
+            let attribute = LLVMCreateStringAttribute(
+                self.context,
+                mark.as_ptr().cast(),
+                mark.len() as u32,
+                c"".as_ptr(),
+                0,
+            );
             LLVMAddAttributeAtIndex(function.0, Place::Param(index).index(), attribute);
         }
     }

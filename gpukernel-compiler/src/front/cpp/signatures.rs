@@ -8,10 +8,10 @@ use regex::Regex;
 
 use super::{files, types};
 use crate::Source;
-use crate::llvm::{Declaration, Place, Unit, Value};
-use crate::program::{DeclaredParam, Signature};
+use crate::llvm::{Declaration, Place, SourceType, Unit, Value};
+use crate::program::{DECLARED_CONSTANT, DeclaredParam, Signature};
 
-/// The signature of each kernel. Its parameters get the attributes that their types promise.
+/// The signature of each kernel. Its pointers to `const` are marked as such in the IR.
 pub(super) fn of(unit: &Unit<'_>, source: &Source) -> Vec<Signature> {
     let declared = |function: Value<'_>| {
         function.declaration().filter(|it| it.params.len() == function.params().len())
@@ -81,7 +81,7 @@ fn param_type(
     unit: &Unit<'_>,
     function: Value<'_>,
     index: usize,
-    declared: &crate::llvm::SourceType,
+    declared: &SourceType,
 ) -> ParamType {
     let place = Place::Param(index);
     let mut ty = types::of_param(declared);
@@ -90,10 +90,8 @@ fn param_type(
             pointee.noalias = function.has_attribute(place, "noalias");
             pointee.nonnull = function.has_attribute(place, "nonnull");
             pointee.dereferenceable = function.number_attribute(place, "dereferenceable");
-            // Nothing may write what a `const T *__restrict__` reads. Saying so keeps its `noalias`
-            // past barriers.
-            if pointee.noalias && pointee.access == Access::Read {
-                unit.editor().set_param_attribute(function, index, "readonly");
+            if pointee.access == Access::Read {
+                unit.editor().mark_param(function, index, DECLARED_CONSTANT);
             }
         }
         // Debug information does not tell of packing that moves no field.
