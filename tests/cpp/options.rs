@@ -89,6 +89,15 @@ fn math_options_and_fp8_reach_the_ptx() {
 }
 
 #[test]
+fn a_dot_product_does_not_hide_that_memory_is_unchanged() {
+    let source = "__global__ void k(int *x, char4 y) { x[1] = __dp4a(*x, 1, __dp4a(y, y, 0)) + __dp4a(*x, 2, 0); }";
+    let project = package("targets = ['sm_80']", source);
+    project.gpukernel("build").succeeds();
+    let ptx = project.read(format!("{SET}/k/sm_80.ptx"));
+    assert_eq!(["dp4a.s32", "ld.global"].map(|it| ptx.matches(it).count()), [3, 1], "{ptx}");
+}
+
+#[test]
 fn cudas_libraries_work_in_kernels_and_bring_none_of_their_own() {
     let source = "#include <cub/util_device.cuh>
         #include <mma.h>

@@ -22,3 +22,20 @@
 // This one changes what a launch means, so it must not be dropped either.
 #undef __block_size__
 #define __block_size__(...) _Pragma("GCC error \"clang does not have `__block_size__`\"")
+
+// CUDA's own is volatile assembly. To LLVM that may write any memory, so a loop around it would
+// load its operands again each time.
+#if __CUDA_ARCH__ >= 610
+#define __GPUKERNEL_DOT(Word, Bytes, types)                                                        \
+  __device__ __forceinline__ Word __gpukernel_dp4a(Word x, Word y, Word sum) {                     \
+    asm("dp4a." types " %0, %1, %2, %3;" : "=r"(sum) : "r"(x), "r"(y), "r"(sum));                  \
+    return sum;                                                                                    \
+  }                                                                                                \
+  __device__ __forceinline__ Word __gpukernel_dp4a(Bytes x, Bytes y, Word sum) {                   \
+    return __gpukernel_dp4a(__builtin_bit_cast(Word, x), __builtin_bit_cast(Word, y), sum);        \
+  }
+
+__GPUKERNEL_DOT(int, char4, "s32.s32")
+__GPUKERNEL_DOT(unsigned, uchar4, "u32.u32")
+#define __dp4a __gpukernel_dp4a
+#endif
