@@ -216,6 +216,19 @@ impl<T: Element> SliceMut<'_, T> {
     }
 }
 
+macro_rules! cast_signed {
+    ($($unsigned:ty => $signed:ty),*) => {$(
+        impl<'a, A> Slice<'a, $unsigned, A> {
+            /// The same bits as signed integers, which is what MLIR's and LLVM's count as.
+            pub fn cast_signed(self) -> Slice<'a, $signed, A> {
+                Slice::new(self.region)
+            }
+        }
+    )*};
+}
+
+cast_signed!(u8 => i8, u16 => i16, u32 => i32, u64 => i64);
+
 impl<T: Element> RawSlice<'static, T> {
     /// The `len` elements at a device address that came from elsewhere. Whoever launches with it
     /// vouches for the memory, and for the order of the work on it.

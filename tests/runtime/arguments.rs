@@ -198,6 +198,16 @@ fn parts_of_one_buffer_can_go_to_one_launch() -> Result<()> {
 }
 
 #[test]
+fn unsigned_buffers_keep_their_bits() -> Result<()> {
+    let (x, mut y) = (cpu().upload(&[u32::MAX])?, cpu().zeros::<u32>(1)?);
+    let (from, to) = (x.slice(..).cast_signed(), y.slice_mut(..).cast_signed());
+    // SAFETY: one thread copies one element.
+    unsafe { values::load(&cpu())?.copy(one(), from, to)? };
+    assert_eq!(y.download()?, [u32::MAX]);
+    Ok(())
+}
+
+#[test]
 fn a_launch_by_name_checks_the_types() -> Result<()> {
     let values = values::MODULE.load(&cpu())?;
     let (x, floats) = (cpu().upload(&[7])?, cpu().upload(&[7.0_f32])?);

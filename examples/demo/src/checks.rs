@@ -105,16 +105,16 @@ pub fn scan(device: &Device, len: usize) -> Outcome {
 
 /// How often each byte occurs in an array.
 pub fn histogram(device: &Device, len: usize) -> Outcome {
-    let bytes = random(8, len, |rng| rng.i8(..));
+    let bytes = random(8, len, |rng| rng.u8(..));
 
     let histogram = kernels::histogram::load(device)?;
-    let data = device.upload(&bytes)?;
-    let mut counts = device.zeros(256)?;
+    let buffer = device.upload(&bytes)?;
+    let (data, mut counts) = (buffer.slice(..).cast_signed(), device.zeros(256)?);
     // SAFETY: a byte is a valid index into `counts`, which is only changed atomically.
-    unsafe { histogram.count_bytes(Launch::linear(len.div_ceil(32), 256), &data, &mut counts)? };
+    unsafe { histogram.count_bytes(Launch::linear(len.div_ceil(32), 256), data, &mut counts)? };
 
     let mut expected = [0; 256];
-    bytes.iter().for_each(|byte| expected[usize::from(byte.cast_unsigned())] += 1);
+    bytes.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
     compare(&counts.download()?, expected, PartialEq::eq)
 }
 
