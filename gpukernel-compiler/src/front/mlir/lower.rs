@@ -189,7 +189,11 @@ fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     }
     rewrite::dynamic_shared_memory(root(module), lowering)?;
     rewrite::atomics(root(module), lowering)?;
-    rewrite::math(root(module), lowering)
+    rewrite::math(root(module), lowering)?;
+    // After `math`, since this pass would get the zeros of `maximumf` wrong.
+    let expand = "arith-expand{include-f8e8m0=true}";
+    run_if(module, &["arith.scaling_"], expand).map_err(blame)?;
+    rewrite::conversions(root(module), lowering)
 }
 
 /// Converts what is left to the LLVM dialect and the vendor's.
@@ -215,7 +219,7 @@ fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
         },
     )?;
     run_if(module, &["affine."], "affine-expand-index-ops,lower-affine")?;
-    run_if(module, &["arith.ceildiv", "arith.floordiv", "arith.scaling_"], "arith-expand")?;
+    run_if(module, &["arith.ceildiv", "arith.floordiv"], "arith-expand")?;
     run_if(module, &["math."], "convert-math-to-llvm")?;
     rewrite::hide_intrinsics(root(module))?;
     run_if(module, &["scf."], "convert-scf-to-cf")?;

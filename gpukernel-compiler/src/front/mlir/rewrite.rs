@@ -1,8 +1,10 @@
 //! Our own rewrites: for the operations that MLIR lowers for one vendor, for none, or wrongly.
 
+mod accesses;
 mod atomics;
 mod bounds;
 mod complex;
+mod conversions;
 mod elements;
 mod lane_zero;
 mod lanes;
@@ -20,6 +22,7 @@ mod vectors;
 pub(super) use atomics::atomics;
 pub(super) use bounds::bounds;
 pub(super) use complex::complex_bits;
+pub(super) use conversions::conversions;
 pub(super) use lane_zero::lane_zero;
 pub(super) use math::{hide_intrinsics, math};
 pub(super) use matrices::matrices;

@@ -20,6 +20,11 @@ pub(super) fn lanes(ty: Type<'_>) -> (Type<'_>, Option<Vec<u64>>) {
     vector_shape(ty).map_or((ty, None), |(scalar, shape)| (scalar, Some(shape)))
 }
 
+/// The shape of a vector. A scalar's is empty.
+pub(super) fn shape_of(ty: Type<'_>) -> Vec<u64> {
+    lanes(ty).1.unwrap_or_default()
+}
+
 /// The spelling of a type of this shape, or of a scalar if there is none.
 pub(super) fn shaped(scalar: impl std::fmt::Display, shape: Option<&[u64]>) -> String {
     match shape {

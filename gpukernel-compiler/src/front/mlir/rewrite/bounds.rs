@@ -6,7 +6,7 @@
 use melior::ir::r#type::MemRefType;
 use melior::ir::{ShapedTypeLike, Type};
 
-use super::elements::scalars;
+use super::accesses::{Access, Reach};
 use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::ir::strides_and_offset;
 use crate::front::mlir::types;
@@ -19,128 +19,74 @@ const VIEWS: [&str; 11] = [
     "memref.assume_alignment", "memref.extract_strided_metadata",
 ];
 
-/// Which elements from its indices on an operation touches.
-enum Reach<'m> {
-    /// This many in a row.
-    Run(u64),
-    /// Those whose bit is set in this mask.
-    Masked(Value<'m>),
-    /// As many in a row as this mask has bits set.
-    Packed(Value<'m>),
-    /// Those at these offsets whose bit is set.
-    Scattered { offsets: Value<'m>, mask: Value<'m> },
-}
+/// The operations on one element, whose memref is followed by its indices.
+const SCALAR: [&str; 4] =
+    ["memref.load", "memref.store", "memref.atomic_rmw", "memref.generic_atomic_rmw"];
 
 pub(in crate::front::mlir) fn bounds(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
-    for op in root.walk().into_iter().filter(|op| matches!(op.dialect(), "memref" | "vector")) {
-        let operands = op.operands();
-        let Some((at, ty)) = operands
+    for op in root.walk() {
+        let (operands, vector) = (op.operands(), Access::of(op));
+        let memrefs = operands
             .iter()
             .enumerate()
-            .find_map(|(at, value)| Some((at, MemRefType::try_from(value.ty()).ok()?)))
+            .filter_map(|(at, value)| Some((at, MemRefType::try_from(value.ty()).ok()?)));
+        // What is stored may be a memref too, and comes first.
+        let Some((at, ty)) =
+            memrefs.last().filter(|_| vector.is_some() || SCALAR.contains(&op.name()))
         else {
             continue;
         };
-        let Some((indices, rest)) = operands[at + 1..].split_at_checked(ty.rank()) else {
-            continue;
-        };
-        let run = |vector: Type<'_>| {
-            Reach::Run(if vector == ty.element() {
-                1
-            } else {
-                types::lanes(vector).1.iter().flatten().product()
-            })
-        };
-        let reach = match op.name() {
-            "memref.load" | "memref.store" | "memref.atomic_rmw" | "memref.generic_atomic_rmw" => {
-                Reach::Run(1)
-            }
-            "vector.load" => run(op.results()[0].ty()),
-            "vector.store" => run(operands[0].ty()),
-            "vector.maskedload" | "vector.maskedstore" => Reach::Masked(rest[0]),
-            "vector.expandload" | "vector.compressstore" => Reach::Packed(rest[0]),
-            "vector.gather" | "vector.scatter" => {
-                Reach::Scattered { offsets: rest[0], mask: rest[1] }
-            }
-            _ => continue,
-        };
+        let checked =
+            Checked { memref: operands[at], ty, index_bits: lowering.settings.index_bits };
         let mut code = Snippet::before(op);
-        let indices: Vec<_> = indices.iter().map(|&index| code.input(index)).collect();
-        Access { memref: operands[at], ty, indices, index_bits: lowering.settings.index_bits }
-            .check(&mut code, &reach);
+        match vector.filter(|access| access.ty != ty.element()) {
+            Some(access) => checked.check_vector(&mut code, &access),
+            None => {
+                let indices: Vec<_> =
+                    operands[at + 1..].iter().map(|&index| code.input(index)).collect();
+                checked.check(&mut code, &indices);
+            }
+        }
         code.insert(&[])?;
     }
     Ok(())
 }
 
-struct Access<'m> {
+/// The memref of an access.
+struct Checked<'m> {
     memref: Value<'m>,
     ty: MemRefType<'m>,
-    indices: Vec<String>,
     index_bits: u32,
 }
 
-impl<'m> Access<'m> {
-    fn check(&self, code: &mut Snippet<'m>, reach: &Reach<'m>) {
-        let lanes = |code: &mut Snippet<'m>, vector: Value<'m>| {
-            let name = code.input(vector);
-            scalars(code, &name, vector.ty())
-        };
-        let (conditions, distances): (Vec<_>, Vec<_>) = match *reach {
-            Reach::Run(length) => {
-                let ends = if length > 1 { vec![0, length - 1] } else { vec![0] };
-                ends.into_iter().map(|end| (None, code.constant(end, "index"))).unzip()
-            }
-            Reach::Masked(mask) => lanes(code, mask)
-                .into_iter()
-                .enumerate()
-                .map(|(at, bit)| (Some(bit), code.constant(at, "index")))
-                .unzip(),
-            Reach::Packed(mask) => {
-                let mut taken = code.constant(0, "index");
-                let packed = lanes(code, mask).into_iter().map(|bit| {
-                    let step = op!(code, "arith.index_castui {bit} : i1 to index");
-                    let next = op!(code, "arith.addi {taken}, {step} : index");
-                    (Some(bit), std::mem::replace(&mut taken, next))
-                });
-                packed.unzip()
-            }
-            Reach::Scattered { offsets, mask } => {
-                let ty = types::lanes(offsets.ty()).0.to_string();
-                let pairs: Vec<_> =
-                    lanes(code, mask).into_iter().zip(lanes(code, offsets)).collect();
-                pairs
-                    .into_iter()
-                    .map(|(bit, at)| {
-                        (
-                            Some(bit),
-                            if ty == "index" {
-                                at
-                            } else {
-                                op!(code, "arith.index_cast {at} : {ty} to index")
-                            },
-                        )
-                    })
-                    .unzip()
-            }
-        };
-
-        // A gather's offsets count through the rows that follow, so only its buffer bounds it.
-        let stays_in_row = !matches!(reach, Reach::Scattered { .. }) || self.ty.rank() == 1;
-        for (condition, distance) in conditions.into_iter().zip(distances) {
-            let mut indices = self.indices.clone();
-            if let Some(last) = indices.last_mut() {
-                *last = op!(code, "arith.addi {last}, {distance} : index");
-            }
-            condition.iter().for_each(|condition| text!(code, "scf.if {condition} {{"));
-            if stays_in_row {
-                self.check_indices(code, &indices);
-            }
-            if !stays_in_row || buffer(self.memref) != self.memref {
-                self.check_buffer(code, &indices);
-            }
-            condition.iter().for_each(|_| text!(code, "}}"));
+impl<'m> Checked<'m> {
+    fn check(&self, code: &mut Snippet<'m>, indices: &[String]) {
+        self.check_indices(code, indices);
+        if buffer(self.memref) != self.memref {
+            self.check_buffer(code, indices);
         }
+    }
+
+    fn check_vector(&self, code: &mut Snippet<'m>, access: &Access<'m>) {
+        // A gather's offsets count through the rows that follow, so only its buffer bounds it.
+        let stays_in_row = !matches!(access.reach, Reach::Scattered(_)) || self.ty.rank() == 1;
+        let shape = types::shape_of(access.ty);
+        access.each_element(code, |code, at, bit, indices| {
+            let is_end = at.iter().all(|&at| at == 0)
+                || at.iter().zip(&shape).all(|(at, size)| at + 1 == *size);
+            let Some(bit) = bit else {
+                return if is_end {
+                    self.check(code, indices)
+                };
+            };
+            text!(code, "scf.if {bit} {{");
+            if stays_in_row {
+                self.check(code, indices)
+            } else {
+                self.check_buffer(code, indices)
+            }
+            text!(code, "}}");
+        });
     }
 
     fn check_indices(&self, code: &mut Snippet<'m>, indices: &[String]) {

@@ -2,7 +2,7 @@
 
 use melior::ir::Type;
 
-use super::{Snippet, op};
+use super::{Op, Outcome, Snippet, op};
 use crate::front::mlir::types;
 
 /// Every position in a shape, in row-major order.
@@ -18,8 +18,7 @@ pub(super) fn positions(shape: &[u64]) -> Vec<Vec<u64>> {
 
 /// The names of a vector's elements in row-major order, or a scalar's own.
 pub(super) fn scalars(code: &mut Snippet<'_>, name: &str, ty: Type<'_>) -> Vec<String> {
-    let shape = types::lanes(ty).1.unwrap_or_default();
-    positions(&shape).iter().map(|at| element(code, name, ty, at)).collect()
+    positions(&types::shape_of(ty)).iter().map(|at| element(code, name, ty, at)).collect()
 }
 
 /// A vector of type `ty`, whose element at each position is the one that `element` names.
@@ -41,4 +40,24 @@ pub(super) fn element(code: &mut Snippet<'_>, name: &str, ty: Type<'_>, at: &[u6
         (scalar, Some(_)) => op!(code, "vector.extract {name}{at:?} : {scalar} from {ty}"),
         (_, None) => name.to_owned(),
     }
+}
+
+/// How to compute an operation on scalars: from the snippet, the operands' names and their types.
+pub(super) type Scalar<'a> = &'a dyn Fn(&mut Snippet<'_>, &[String], &[Type<'_>]) -> String;
+
+/// Replaces an elementwise operation, given how to compute each of its results on scalars.
+pub(super) fn each_lane(op: Op<'_>, results: &[Scalar<'_>]) -> Outcome<()> {
+    let mut code = Snippet::before(op);
+    let operands: Vec<_> =
+        op.operands().into_iter().map(|value| (code.input(value), value.ty())).collect();
+    let scalar_types: Vec<_> = operands.iter().map(|&(_, ty)| types::lanes(ty).0).collect();
+    let names = op.results().into_iter().zip(results).map(|(result, compute)| {
+        assemble(&mut code, result.ty(), |code, at| {
+            let lanes: Vec<_> =
+                operands.iter().map(|(name, ty)| element(code, name, *ty, at)).collect();
+            compute(code, &lanes, &scalar_types)
+        })
+    });
+    let names: Vec<_> = names.collect();
+    code.replace(&names.iter().map(String::as_str).collect::<Vec<_>>())
 }

@@ -2,12 +2,9 @@
 
 use melior::ir::Type;
 
-use super::elements::{assemble, element};
+use super::elements::each_lane;
 use super::{Lowering, Op, Outcome, Snippet, op, text};
 use crate::front::mlir::types;
-
-/// How to compute an operation on scalars: from the snippet, the operands' names and their types.
-type Scalar<'a> = &'a dyn Fn(&mut Snippet<'_>, &[String], &[Type<'_>]) -> String;
 
 pub(in crate::front::mlir) fn math(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     for op in root
@@ -76,6 +73,28 @@ pub(in crate::front::mlir) fn math(root: Op<'_>, lowering: &Lowering<'_>) -> Out
                     op!(code, "arith.maxsi {negated}, {} : {}", x[0], ty[0])
                 }],
             ),
+            // MLIR lowers these for one dimension at most.
+            "absi" | "ctlz" | "cttz" | "isnan" | "isfinite"
+                if types::shape_of(op.results()[0].ty()).len() > 1 =>
+            {
+                each_lane(op, &[&|code, x, ty| op!(code, "math.{name} {} : {}", x[0], ty[0])])
+            }
+            "addui_extended" | "mulsi_extended" | "mului_extended"
+                if types::shape_of(op.results()[0].ty()).len() > 1 =>
+            {
+                let part = |at: usize, code: &mut Snippet<'_>, x: &[String], ty: Type<'_>| {
+                    let (both, carry) =
+                        (code.fresh(), if name == "addui_extended" { ", i1" } else { "" });
+                    text!(code, "{both}:2 = arith.{name} {}, {} : {ty}{carry}", x[0], x[1]);
+                    format!("{both}#{at}")
+                };
+                each_lane(
+                    op,
+                    &[&|code, x, ty| part(0, code, x, ty[0]), &|code, x, ty| {
+                        part(1, code, x, ty[0])
+                    }],
+                )
+            }
             _ => Ok(()),
         }?;
     }
@@ -123,23 +142,6 @@ pub(in crate::front::mlir) fn hide_intrinsics(root: Op<'_>) -> Outcome<()> {
         code.replace(&[&result])?;
     }
     Ok(())
-}
-
-/// Replaces an elementwise operation, given how to compute each of its results on scalars.
-fn each_lane(op: Op<'_>, results: &[Scalar<'_>]) -> Outcome<()> {
-    let mut code = Snippet::before(op);
-    let operands: Vec<_> =
-        op.operands().into_iter().map(|value| (code.input(value), value.ty())).collect();
-    let scalar_types: Vec<_> = operands.iter().map(|&(_, ty)| types::lanes(ty).0).collect();
-    let names = op.results().into_iter().zip(results).map(|(result, compute)| {
-        assemble(&mut code, result.ty(), |code, at| {
-            let lanes: Vec<_> =
-                operands.iter().map(|(name, ty)| element(code, name, *ty, at)).collect();
-            compute(code, &lanes, &scalar_types)
-        })
-    });
-    let names: Vec<_> = names.collect();
-    code.replace(&names.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
 /// A whole power, by squaring.

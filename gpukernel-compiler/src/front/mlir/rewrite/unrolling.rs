@@ -1,12 +1,9 @@
 //! The forms of `vector` operations that MLIR's C interface offers no patterns for, spelled out
-//! element by element or row by row. LLVM finds the shuffles in them again.
-
-use melior::ir::r#type::MemRefType;
-use melior::ir::{ShapedTypeLike, Type};
+//! element by element. LLVM finds the shuffles in them again.
 
 use super::elements::{assemble, element, positions};
-use super::{Op, Outcome, Snippet, op, text};
-use crate::front::mlir::types;
+use super::{Op, Outcome, Snippet, op};
+use crate::front::mlir::types::{self, shape_of};
 
 /// What stands for an operand in a list of static positions.
 const DYNAMIC: i64 = i64::MIN;
@@ -19,20 +16,15 @@ pub(super) fn unroll(root: Op<'_>) -> Outcome<()> {
             Some("extract_strided_slice" | "insert_strided_slice") => slice(op),
             Some("deinterleave") => deinterleave(op),
             Some("extract" | "insert") => select_row(op),
-            Some("load" | "store" | "maskedload" | "maskedstore" | "scatter") => access_rows(op),
             _ => Ok(()),
         }?;
     }
     Ok(())
 }
 
-fn shape(ty: Type<'_>) -> Vec<u64> {
-    types::lanes(ty).1.unwrap_or_default()
-}
-
 fn step(op: Op<'_>) -> Outcome<()> {
     let (mut code, ty) = (Snippet::before(op), op.results()[0].ty());
-    let steps = code.constant(format!("{:?}", Vec::from_iter(0..shape(ty)[0])), ty);
+    let steps = code.constant(format!("{:?}", Vec::from_iter(0..shape_of(ty)[0])), ty);
     code.replace(&[&steps])
 }
 
@@ -59,7 +51,7 @@ fn slice(op: Op<'_>) -> Outcome<()> {
     let result = match operands.get(1) {
         None => assemble(&mut code, ty, |code, at| element(code, &source, source_type, &moved(at))),
         Some(&into) => {
-            positions(&shape(source_type)).into_iter().fold(code.input(into), |whole, at| {
+            positions(&shape_of(source_type)).into_iter().fold(code.input(into), |whole, at| {
                 let value = element(&mut code, &source, source_type, &at);
                 let at = moved(&[vec![0; offsets.len() - at.len()], at].concat());
                 op!(code, "vector.insert {value}, {whole}{at:?} : {} into {ty}", types::lanes(ty).0)
@@ -88,7 +80,7 @@ fn select_row(op: Op<'_>) -> Outcome<()> {
     let (operands, stated) = (op.operands(), op.longs("static_position"));
     let vectors = if op.name() == "vector.insert" { 2 } else { 1 };
     let (whole_type, ty) = (operands[vectors - 1].ty(), op.results()[0].ty());
-    let sizes = shape(whole_type);
+    let sizes = shape_of(whole_type);
     if !stated.iter().take(sizes.len().saturating_sub(1)).any(|&at| at == DYNAMIC) {
         return Ok(());
     }
@@ -117,76 +109,5 @@ fn select_row(op: Op<'_>) -> Outcome<()> {
             op!(code, "arith.select {is_here}, {chosen}, {otherwise} : {ty}")
         })
     });
-    code.replace(&[&result])
-}
-
-/// Splits an access of several rows into one of each.
-fn access_rows(op: Op<'_>) -> Outcome<()> {
-    let operands = op.operands();
-    let Some((at, memref)) = operands
-        .iter()
-        .enumerate()
-        .find_map(|(at, value)| Some((at, MemRefType::try_from(value.ty()).ok()?)))
-    else {
-        return Ok(());
-    };
-    let indices = at + 1..at + 1 + memref.rank();
-    let ty = op
-        .results()
-        .iter()
-        .chain(&operands)
-        .map(|value| value.ty())
-        .find(|&ty| shape(ty).len() > 1);
-    let Some(ty) = ty.filter(|&ty| ty != memref.element()) else { return Ok(()) };
-    let sizes = shape(ty);
-    let (rows, length) = sizes.split_at(sizes.len() - 1);
-    let row_of = |ty: Type<'_>| types::shaped(types::lanes(ty).0, Some(length));
-    // A scatter's offsets say where each row goes. The others' rows are those of the memref.
-    let is_scatter = op.name() == "vector.scatter";
-    let Some(first_moved) = (indices.end - 1)
-        .checked_sub(rows.len())
-        .filter(|&first| first >= indices.start)
-        .or(is_scatter.then_some(0))
-    else {
-        return Ok(());
-    };
-
-    let mut code = Snippet::before(op);
-    let names: Vec<_> = operands.iter().map(|&operand| code.input(operand)).collect();
-    let segments = op
-        .attribute("operandSegmentSizes")
-        .map(|sizes| format!("<{{operandSegmentSizes = {sizes}}}>"))
-        .unwrap_or_default();
-    let mut result = op!(code, "ub.poison : {ty}");
-    for row in positions(rows) {
-        let parts = operands.iter().zip(&names).enumerate().map(|(index, (operand, name))| {
-            let ty = operand.ty();
-            match index
-                .checked_sub(first_moved)
-                .and_then(|axis| row.get(axis))
-                .filter(|_| !is_scatter)
-            {
-                Some(by) => {
-                    let by = code.constant(by, "index");
-                    (op!(code, "arith.addi {name}, {by} : index"), ty.to_string())
-                }
-                None if shape(ty).is_empty() => (name.clone(), ty.to_string()),
-                None => (
-                    op!(code, "vector.extract {name}{row:?} : {} from {ty}", row_of(ty)),
-                    row_of(ty),
-                ),
-            }
-        });
-        let (parts, types): (Vec<_>, Vec<_>) = parts.unzip();
-        let access =
-            format!("\"{}\"({}) {segments} : ({})", op.name(), parts.join(", "), types.join(", "));
-        if op.results().is_empty() {
-            text!(code, "{access} -> ()");
-        } else {
-            let loaded = op!(code, "{access} -> {}", row_of(ty));
-            result =
-                op!(code, "vector.insert {loaded}, {result}{row:?} : {} into {ty}", row_of(ty));
-        }
-    }
     code.replace(&[&result])
 }

@@ -1,8 +1,12 @@
 //! Lowers the `vector` dialect to the operations that convert one to one.
 
-use super::Outcome;
+use melior::ir::TypeLike;
+
+use super::accesses::accesses;
 use super::unrolling::unroll;
+use super::{Op, Outcome, Snippet, op};
 use crate::front::mlir::ir::Module;
+use crate::front::mlir::types;
 
 /// Applies sets of patterns. MLIR's pass for these patterns also converts, and does
 /// so with an `index` of 64 bits and without the GPU's memory spaces.
@@ -21,6 +25,7 @@ fn apply(module: &mut Module<'_>, patterns: &[&str]) -> Outcome<()> {
 }
 
 pub(in crate::front::mlir) fn vectors(module: &mut Module<'_>) -> Outcome<()> {
+    widen_factors(module.root())?;
     module.run("gpu.module(func.func(lower-vector-mask,lower-vector-multi-reduction))")?;
     apply(
         module,
@@ -51,5 +56,27 @@ pub(in crate::front::mlir) fn vectors(module: &mut Module<'_>) -> Outcome<()> {
             "unroll_to_elements",
         ],
     )?;
+    accesses(module.root())?;
     unroll(module.root())
+}
+
+/// A contraction's factors count as having the type of its sum. Few of MLIR's patterns know that.
+fn widen_factors(root: Op<'_>) -> Outcome<()> {
+    for op in root.find("vector.contract") {
+        let wide = types::lanes(op.results()[0].ty()).0;
+        for (at, factor) in op.operands().into_iter().enumerate().take(2) {
+            let (narrow, shape) = types::lanes(factor.ty());
+            if narrow != wide {
+                // A `vector.mask` holds nothing but the operation that it masks.
+                let mut code = Snippet::before(
+                    op.parent().filter(|it| it.name() == "vector.mask").unwrap_or(op),
+                );
+                let (name, ty) = (code.input(factor), types::shaped(wide, shape.as_deref()));
+                let extend = if wide.is_float() { "extf" } else { "extsi" };
+                let widened = op!(code, "arith.{extend} {name} : {} to {ty}", factor.ty());
+                op.set_operand(at, code.value(&widened, ty)?);
+            }
+        }
+    }
+    Ok(())
 }
