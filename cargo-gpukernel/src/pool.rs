@@ -19,7 +19,7 @@ use gpukernel_compiler::{Outcome, Source};
 use gpukernel_model::Diagnostic;
 
 use self::process::Process;
-use self::queue::Queue;
+use self::queue::{Queue, Ticket};
 pub(crate) use self::worker::{Reply, SUBCOMMAND as WORKER_SUBCOMMAND, Task, serve};
 use crate::limits::MAX_JOB_SECONDS;
 use crate::shell::Shell;
@@ -35,6 +35,16 @@ pub(crate) struct Work {
     /// What is being done to what: "compiling `blas` for sm_80".
     pub(crate) verb: &'static str,
     pub(crate) object: String,
+}
+
+impl Work {
+    fn ticket(&self) -> Ticket {
+        Ticket { source: identity(self.source.as_ref()), group: self.group, cost: self.cost }
+    }
+}
+
+fn identity(source: Option<&Arc<Source>>) -> usize {
+    source.map_or(0, |source| Arc::as_ptr(source).addr())
 }
 
 /// How to run a batch of work.
@@ -131,7 +141,7 @@ impl Pool {
         shell: &mut Shell,
         mut finish: impl FnMut(Done, &mut Shell),
     ) -> Fallible<()> {
-        let mut queue = Queue::new(work.iter().map(|work| (work.group, work.cost)));
+        let mut queue = Queue::new(work.iter().map(Work::ticket));
         let limit = Duration::from_secs(batch.seconds_each);
         let mut finished = 0;
         shell.start_progress(batch.title, work.len());
@@ -141,7 +151,7 @@ impl Pool {
             shell.set_progress(finished, &names.collect::<Vec<_>>().join(", "));
             let done = self.wait(work, limit);
             if done.as_ref().is_some_and(|done| done.outcome.is_err()) && !batch.keep_going {
-                queue.clear();
+                queue = Queue::default();
             }
             // Workers get their next task first, so that none waits while a result is stored.
             started = self.start_more(work, &mut queue);
@@ -168,7 +178,8 @@ impl Pool {
                     Diagnostic::error(format!("cannot start a worker process: {cause}"))
                 })?,
             };
-            let index = queue.next_for(process.id()).expect("the queue is not empty");
+            let held = identity(process.source());
+            let index = queue.next_for(process.id(), held).expect("the queue is not empty");
             process.send(&work[index]);
             self.running.insert(process.id(), Running { process, index, since: Instant::now() });
         }

@@ -24,7 +24,6 @@ pub(super) struct Process {
     requests: ChildStdin,
     /// The last lines of its standard error, once that has closed.
     last_words: Receiver<Vec<String>>,
-    /// The source that it holds.
     source: Option<Arc<Source>>,
     status: Option<ExitStatus>,
 }
@@ -60,6 +59,11 @@ impl Process {
 
     pub(super) fn id(&self) -> u32 {
         self.child.id()
+    }
+
+    /// The source that it holds.
+    pub(super) fn source(&self) -> Option<&Arc<Source>> {
+        self.source.as_ref()
     }
 
     /// Hands it a task. If that fails it is ended, and its silence is heard like any other death.

@@ -1,53 +1,81 @@
 //! Which task a free worker gets.
 //!
-//! A worker stays with one group, since it keeps the parsed and lowered module between tasks. The
-//! longest groups start first. When none is left, a worker takes from the far end of another's.
+//! A worker keeps its last source parsed and its last module lowered. So it stays with one group,
+//! and then with the groups of that source. Otherwise the longest groups start first. When none is
+//! left, a worker takes from the far end of another's.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+/// What the queue knows of a task.
+#[derive(Clone, Copy)]
+pub(super) struct Ticket {
+    /// What tells its source from the others.
+    pub(super) source: usize,
+    pub(super) group: usize,
+    pub(super) cost: u64,
+}
 
 /// Tasks, each as its index and cost.
 type Group = VecDeque<(usize, u64)>;
 
+/// A group's place in line: its cost, and its number.
+type Rank = (Reverse<u64>, usize);
+
+#[derive(Default)]
 pub(super) struct Queue {
-    /// The groups that nobody has started, the longest last.
-    waiting: Vec<Group>,
+    /// The groups that nobody has started, with their sources.
+    waiting: BTreeMap<Rank, (usize, Group)>,
+    /// The same groups, by their sources.
+    by_source: BTreeMap<usize, BTreeSet<Rank>>,
     /// What is left of each worker's group.
     claimed: BTreeMap<u32, Group>,
     len: usize,
 }
 
 impl Queue {
-    /// Queues tasks, each given as its group and cost.
-    pub(super) fn new(tasks: impl Iterator<Item = (usize, u64)>) -> Self {
-        let mut groups = BTreeMap::<_, Group>::new();
-        for (index, (group, cost)) in tasks.enumerate() {
-            groups.entry(group).or_default().push_back((index, cost));
+    pub(super) fn new(tickets: impl Iterator<Item = Ticket>) -> Self {
+        let mut groups = BTreeMap::new();
+        for (index, Ticket { source, group, cost }) in tickets.enumerate() {
+            groups.entry(group).or_insert((source, Group::new())).1.push_back((index, cost));
         }
-        let mut waiting: Vec<_> = groups.into_values().rev().collect();
-        waiting.sort_by_cached_key(cost_of);
-        Self { len: waiting.iter().map(Group::len).sum(), waiting, claimed: BTreeMap::new() }
+        let mut queue = Self::default();
+        for (number, (source, group)) in groups {
+            let rank = (Reverse(cost_of(&group)), number);
+            queue.len += group.len();
+            queue.by_source.entry(source).or_default().insert(rank);
+            queue.waiting.insert(rank, (source, group));
+        }
+        queue
     }
 
     pub(super) fn len(&self) -> usize {
         self.len
     }
 
-    pub(super) fn clear(&mut self) {
-        *self = Self::new(std::iter::empty());
-    }
-
-    /// The index of the next task for `worker`.
-    pub(super) fn next_for(&mut self, worker: u32) -> Option<usize> {
-        let own = self.claimed.entry(worker).or_default();
-        if own.is_empty() {
-            *own = self.waiting.pop().unwrap_or_default();
+    /// The index of the next task for `worker`, which holds the source `held`.
+    pub(super) fn next_for(&mut self, worker: u32, held: usize) -> Option<usize> {
+        if self.claimed.get(&worker).is_none_or(Group::is_empty) {
+            let group = self.start_group(held).unwrap_or_default();
+            self.claimed.insert(worker, group);
         }
-        let (index, _) = own.pop_front().or_else(|| {
+        let (index, _) = self.claimed.get_mut(&worker)?.pop_front().or_else(|| {
             let others = self.claimed.values_mut().filter(|group| !group.is_empty());
             others.max_by_key(|group| cost_of(group))?.pop_back()
         })?;
         self.len -= 1;
         Some(index)
+    }
+
+    fn start_group(&mut self, held: usize) -> Option<Group> {
+        let (&longest, _) = self.waiting.first_key_value()?;
+        // A source that is held saves one parse, which is not worth leaving a long job to the end.
+        let is_near = |rank: &&Rank| rank.0.0 >= longest.0.0 / 4;
+        let of_held = self.by_source.get(&held).and_then(BTreeSet::first).filter(is_near);
+        let rank = of_held.copied().unwrap_or(longest);
+        let (source, group) = self.waiting.remove(&rank)?;
+        self.by_source.get_mut(&source)?.remove(&rank);
+        Some(group)
     }
 }
 
@@ -59,20 +87,32 @@ fn cost_of(group: &Group) -> u64 {
 mod tests {
     use super::*;
 
+    /// Gives `tasks`, each a source, group and cost, to the workers in `askers`.
     #[track_caller]
-    fn check(tasks: &[(usize, u64)], askers: &[u32], expected: &[usize]) {
-        let mut queue = Queue::new(tasks.iter().copied());
-        let given: Vec<_> = askers.iter().filter_map(|&worker| queue.next_for(worker)).collect();
-        assert_eq!((&*given, queue.len()), (expected, 0));
+    fn check(tasks: &[(usize, usize, u64)], askers: &[u32], expected: &[usize]) {
+        let tickets = tasks.iter().map(|&(source, group, cost)| Ticket { source, group, cost });
+        let (mut queue, mut held) = (Queue::new(tickets), BTreeMap::new());
+        let given = askers.iter().filter_map(|&worker| {
+            let index = queue.next_for(worker, held.get(&worker).copied().unwrap_or(0))?;
+            held.insert(worker, tasks[index].0);
+            Some(index)
+        });
+        assert_eq!(given.collect::<Vec<_>>(), expected);
+        assert_eq!(queue.len(), 0);
     }
 
     #[test]
     fn the_longest_group_starts_first_and_stays_with_its_worker() {
-        check(&[(0, 1), (0, 1), (1, 5), (1, 5)], &[7, 8, 8, 7], &[2, 0, 1, 3]);
+        check(&[(1, 0, 1), (1, 0, 1), (2, 1, 5), (2, 1, 5)], &[7, 8, 8, 7], &[2, 0, 1, 3]);
+    }
+
+    #[test]
+    fn a_worker_stays_with_its_source_unless_a_much_longer_job_waits() {
+        check(&[(1, 0, 9), (2, 1, 8), (1, 2, 7), (1, 3, 1)], &[7; 4], &[0, 2, 1, 3]);
     }
 
     #[test]
     fn no_worker_idles_while_another_has_a_backlog() {
-        check(&[(0, 0), (0, 0), (0, 0), (0, 0)], &[7, 8, 7, 8, 7], &[0, 3, 1, 2]);
+        check(&[(1, 0, 0); 4], &[7, 8, 7, 8, 7], &[0, 3, 1, 2]);
     }
 }
