@@ -2,6 +2,8 @@
 
 mod assemble;
 mod budgets;
+mod diagnostics;
+mod files;
 mod jobs;
 mod measure;
 mod partition;
@@ -12,13 +14,14 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use gpukernel_build::shared::set::ArtifactSet;
-use gpukernel_compiler::{Stage, Tool, Toolkit};
+use gpukernel_compiler::Stage;
 use gpukernel_model::Diagnostic;
 use gpukernel_model::manifest::Wanted;
 
+use self::files::Files;
 pub(crate) use self::measure::Ptx;
 pub(crate) use self::partition::Partition;
-use crate::cache::{Cache, Digests};
+use crate::cache::Cache;
 use crate::cli::Jobs;
 use crate::failure::Result;
 use crate::limits::Limits;
@@ -26,7 +29,6 @@ use crate::out_dir::{self, Owner};
 use crate::plan::Planner;
 use crate::pool::{self, Batch, Pool};
 use crate::shell::{Message, Shell, Tally};
-use crate::toolkit;
 use crate::unit::Unit;
 
 /// What to make of a unit.
@@ -46,23 +48,6 @@ pub(crate) struct Session<'a> {
     files: Files,
 }
 
-/// What a session knows of files: the caches, the vendor's tools, and digests.
-struct Files {
-    cache: Cache,
-    toolkit: Toolkit,
-    digests: Digests,
-}
-
-impl Files {
-    fn digest(&self, path: &Path) -> std::io::Result<String> {
-        self.digests.of(path, &self.cache)
-    }
-
-    fn tool(&self, tool: Tool) -> Option<&Path> {
-        self.toolkit.0.get(&tool)?.as_deref().ok()
-    }
-}
-
 impl Session<'_> {
     /// Runs `body` with a session, and winds that up however it ends.
     pub(crate) fn with(
@@ -74,7 +59,7 @@ impl Session<'_> {
         let started = Instant::now();
         let pool = Pool::new(jobs.jobs.unwrap_or_else(pool::cpus), jobserver)?;
         let cache = if jobs.no_cache { Cache::default() } else { Cache::open()? };
-        let files = Files { cache, toolkit: toolkit::find(), digests: Digests::default() };
+        let files = Files::new(cache);
         let mut session =
             Session { shell, inputs: BTreeSet::new(), keep_going: jobs.keep_going, pool, files };
         let outcome = body(&mut session);
@@ -155,16 +140,4 @@ impl Session<'_> {
     fn batch(&self, title: &'static str, limits: Limits) -> Batch {
         Batch { title, seconds_each: limits.job_seconds, keep_going: self.keep_going }
     }
-}
-
-/// Makes every file that `diagnostic` names an absolute path. `own` is the source that it is about.
-fn anchored(mut diagnostic: Diagnostic, own: &Path, root: &Path) -> Diagnostic {
-    for location in diagnostic.locations_mut() {
-        let path = location.file.as_ref().map_or_else(|| own.to_owned(), |file| root.join(file));
-        location.file = Some(path.to_string_lossy().into_owned());
-    }
-    let whole_file =
-        gpukernel_model::Location { file: Some(own.to_string_lossy().into()), line: 0, column: 0 };
-    diagnostic.location.get_or_insert(whole_file);
-    diagnostic
 }

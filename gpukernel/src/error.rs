@@ -168,7 +168,13 @@ impl fmt::Display for Error {
             Self::NoImage { module, device, misfits, target } => {
                 write!(f, "module `{module}` has no image that runs on {device}")?;
                 misfits.iter().try_for_each(|misfit| write!(f, "\n  {misfit}"))?;
-                match target {
+                match target.as_deref() {
+                    Some("cpu") => f.write_str(
+                        "\nhelp: add \"cpu\" to the module's `targets` under \
+                         [package.metadata.gpukernel]\nnote: prebuilt kernels have cpu objects \
+                         only for the hosts in `cpu-hosts`; for another, install cargo-gpukernel \
+                         and build with GPUKERNEL_PREBUILT=ignore",
+                    ),
                     Some(target) => write!(
                         f,
                         "\nhelp: add \"{target}\" to the module's `targets` under \

@@ -138,6 +138,15 @@ fn a_vendor_tool_counts_only_for_the_jobs_that_used_it() {
 }
 
 #[test]
+fn a_result_is_not_stored_under_a_tool_that_came_while_it_ran() {
+    let project = package(ptxas::CUBINS, &["a"]);
+    let swap = r#"[ -e "$PROJECT/swapped" ] || echo '# New.' >> "$0"; touch "$PROJECT/swapped""#;
+    let cuda = ptxas::toolkit(&project, swap);
+    let build = || tally(project.gpukernel("build").env("CUDA_HOME", &cuda));
+    assert_eq!([build(), build(), build()], [(1, 0), (1, 0), (0, 1)]);
+}
+
+#[test]
 fn a_damaged_entry_is_a_miss() {
     let project = package(BOTH, &["a"]);
     project.write("kernels/math.mlir", math_module("math")).gpukernel("build").succeeds();

@@ -132,6 +132,16 @@ fn a_stale_set_fails_the_publishers_verification() {
 }
 
 #[test]
+fn on_another_host_the_gpu_images_work_and_the_cpu_explains_itself() {
+    let settings = "targets = ['sm_80', 'cpu']\ncpu-hosts = ['aarch64-apple-darwin']";
+    let project = Project::host_crate("other-host", settings);
+    project.write("kernels/a.mlir", module("a")).write("src/lib.rs", LIBRARY);
+    project.write("src/main.rs", program("other_host")).gpukernel("prebuild").succeeds();
+    let run = without_our_tools(&project, "run --quiet").succeeds();
+    run.says("[\"sm_80\"]\n").says("only for the hosts in `cpu-hosts`");
+}
+
+#[test]
 fn one_job_compiles_and_the_next_only_embeds() {
     let [first, second] = [(); 2].map(|()| {
         let checkout = Project::host_crate("two-jobs", "targets = ['sm_90', 'gfx1100', 'cpu']");

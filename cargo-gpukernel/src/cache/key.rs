@@ -107,7 +107,7 @@ impl Ingredients {
 }
 
 /// What a job turned out to read, beyond its source and libraries.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Needs {
     pub(crate) tools: BTreeSet<Tool>,
     pub(crate) headers: BTreeSet<Header>,

@@ -7,9 +7,10 @@ use gpukernel_build::shared::{cannot, digest, paths};
 use gpukernel_compiler::Header;
 use gpukernel_model::manifest::{self, Bindings, File, Image, Manifest, Module, Origin};
 
+use super::Session;
+use super::diagnostics::anchored;
 use super::jobs::Built;
 use super::scan::Scanned;
-use super::{Session, anchored};
 use crate::bindings;
 use crate::failure::Result;
 use crate::plan::Plan;

@@ -1,20 +1,20 @@
 //! Turns a plan into jobs, and gets each one's result from a cache or a worker.
 
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use gpukernel_build::shared::Fallible;
-use gpukernel_compiler::{Compiled, Header, Job, Outcome, Source};
-use gpukernel_model::{Chip, Diagnostic};
+use gpukernel_compiler::{Compiled, Job, Outcome, Source};
+use gpukernel_model::Chip;
 
+use super::files::Files;
 use super::scan::Scanned;
-use super::{Files, Goal, Session, anchored};
+use super::{Goal, Session, diagnostics};
 use crate::cache::{History, Ingredients, Miss, Needs, Record, Stored, Tier};
 use crate::failure::{Failure, Result};
 use crate::plan::{Found, Plan, PlannedTarget};
 use crate::pool::{Reply, Task, Work};
-use crate::shell::{Message, Shell, Subject, counted};
+use crate::shell::{Message, Shell, counted};
 use crate::unit::Unit;
 
 /// About how many microseconds a job takes for each byte of its module, until it has been timed.
@@ -28,7 +28,7 @@ pub(super) struct PlannedJob<'a> {
     pub(super) module: usize,
     pub(super) found: &'a Found,
     pub(super) planned: &'a PlannedTarget,
-    source: Arc<Source>,
+    pub(super) source: Arc<Source>,
     job: Job,
     ingredients: Ingredients,
     estimated_micros: u64,
@@ -54,6 +54,30 @@ impl PlannedJob<'_> {
                 .unwrap_or(self.estimated_micros),
             verb: "compiling",
             object: self.name.clone(),
+        }
+    }
+
+    /// Whether its libraries are still those in its key. The worker read them for itself.
+    fn has_same_libraries(&self, files: &Files) -> bool {
+        files.libraries(self.planned, &self.job.root).is_ok_and(|libraries| {
+            Ingredients::of_job(&self.source, &self.found.info, &self.job, &libraries)
+                == self.ingredients
+        })
+    }
+
+    /// Why it must be compiled.
+    fn explain(&self, miss: Miss, history: &History, files: &Files) -> String {
+        let last = match (miss, history.get(&self.name)) {
+            _ if !files.cache.is_enabled() => return "the cache is off".to_owned(),
+            (Miss::Damaged, _) => return "its cache entry was damaged".to_owned(),
+            (Miss::Absent, None) => return "it is new".to_owned(),
+            (Miss::Absent, Some(last)) => last,
+        };
+        let needed = files.resolve(&last.needs, &self.job.root).unwrap_or_default();
+        let known = self.ingredients.changed_since(&last.ingredients);
+        match &*known.chain(needed.changed_since(&last.needed)).collect::<Vec<_>>() {
+            [] => "its cache entry was dropped".to_owned(),
+            names => format!("{} changed", names.join(" and ")),
         }
     }
 
@@ -89,7 +113,7 @@ impl Session<'_> {
         plan: &'a Plan,
     ) -> Result<Vec<PlannedJob<'a>>> {
         let mut jobs = Vec::new();
-        let mut siblings = std::collections::BTreeMap::<_, u64>::new();
+        let mut siblings = BTreeMap::<_, u64>::new();
         plan.coverage
             .modules
             .iter()
@@ -168,7 +192,7 @@ impl Session<'_> {
                     history.note(&job.name, record(job, &compiled, None));
                     outcomes[index] = Some(Ok(compiled));
                 }
-                Err(miss) => misses.push((index, files.explain(miss, job, &history, &unit.root))),
+                Err(miss) => misses.push((index, job.explain(miss, &history, files))),
             }
         }
 
@@ -192,8 +216,8 @@ impl Session<'_> {
                 job.announce(unit, false, why, shell);
                 let stored = Stored { compiled: *compiled, first_line: job.found.info.first_line };
                 if cache.is_enabled()
-                    && files.is_unchanged(job, &unit.root)
-                    && !files.has_newer_header(&stored.compiled, &unit.root, start)
+                    && job.has_same_libraries(files)
+                    && !files.changed_since(start, &Needs::of(&stored.compiled), &unit.root)
                 {
                     for tier in [Tier::Local, Tier::Remote] {
                         cache.store(tier, &keys[*index], &stored, &resolve);
@@ -206,122 +230,11 @@ impl Session<'_> {
         })?;
         history.save(cache);
 
-        for needs in outcomes.iter().flatten().flatten().map(Needs::of) {
-            inputs.extend(needs.tools.iter().filter_map(|&tool| files.tool(tool)).map(Into::into));
-            let headers = needs.headers.iter().filter_map(|it| it.path(&unit.root, &files.toolkit));
-            // Cargo would run a script for ever that has it watch a file which is not there.
-            let watched = |path: PathBuf| {
-                path.ancestors()
-                    .take(2)
-                    .find(|it| it.exists() && *it != unit.root)
-                    .map(Path::to_owned)
-            };
-            inputs.extend(headers.filter_map(watched));
-        }
-        show_diagnostics(&jobs, &outcomes, &unit.root, shell);
+        let needs: BTreeSet<_> = outcomes.iter().flatten().flatten().map(Needs::of).collect();
+        inputs.extend(needs.iter().flat_map(|needs| files.to_watch(needs, &unit.root)));
+        diagnostics::show(&jobs, &outcomes, &unit.root, shell);
         let built =
             jobs.into_iter().zip(outcomes).map(|(job, outcome)| Some((job, outcome?.ok()?)));
         built.collect::<Option<_>>().ok_or(Failure::Reported)
-    }
-}
-
-impl Files {
-    /// The digests of the libraries that a target links.
-    fn libraries(&self, planned: &PlannedTarget, root: &Path) -> Fallible<Vec<String>> {
-        let digests = planned.target.options().link.iter().map(|name| {
-            self.digest(&root.join(name)).map_err(|cause| {
-                Diagnostic::error(format!("cannot read the library `{name}`: {cause}"))
-                    .at(planned.layer.places.get("link").or(planned.location.as_ref()).cloned())
-                    .note(format!("looked for `{}`", root.join(name).display()))
-                    .help("paths in `link` start from the manifest that names them")
-                    .into()
-            })
-        });
-        digests.collect()
-    }
-
-    /// Whether a job's libraries are still those in its key. The worker read them for itself.
-    fn is_unchanged(&self, job: &PlannedJob<'_>, root: &Path) -> bool {
-        self.libraries(job.planned, root).is_ok_and(|libraries| {
-            Ingredients::of_job(&job.source, &job.found.info, &job.job, &libraries)
-                == job.ingredients
-        })
-    }
-
-    /// Whether one of the package's headers was written after `start`, when a worker may have read
-    /// it already.
-    fn has_newer_header(&self, compiled: &Compiled, root: &Path, start: SystemTime) -> bool {
-        let own = compiled.headers.iter().filter(|header| matches!(header, Header::Own(_)));
-        let mut written = own.filter_map(|header| {
-            header.path(root, &self.toolkit)?.metadata().ok()?.modified().ok()
-        });
-        written.any(|time| (start..=SystemTime::now()).contains(&time))
-    }
-
-    fn resolve(&self, needs: &Needs, root: &Path) -> Option<Ingredients> {
-        let tools = needs
-            .tools
-            .iter()
-            .map(|&tool| Some((tool.to_string(), self.digest(self.tool(tool)?).ok()?)));
-        let headers = needs.headers.iter().map(|header| {
-            let path = header.path(root, &self.toolkit)?;
-            let state = match header {
-                Header::Absent(_) => path.is_file().to_string(),
-                _ => self.digest(&path).ok()?,
-            };
-            Some((header.to_string(), state))
-        });
-        tools.chain(headers).collect::<Option<_>>().map(Ingredients)
-    }
-
-    /// Why a job must be compiled.
-    fn explain(&self, miss: Miss, job: &PlannedJob<'_>, history: &History, root: &Path) -> String {
-        let last = match (miss, history.get(&job.name)) {
-            _ if !self.cache.is_enabled() => return "the cache is off".to_owned(),
-            (Miss::Damaged, _) => return "its cache entry was damaged".to_owned(),
-            (Miss::Absent, None) => return "it is new".to_owned(),
-            (Miss::Absent, Some(last)) => last,
-        };
-        let needed = self.resolve(&last.needs, root).unwrap_or_default();
-        let changed = job
-            .ingredients
-            .changed_since(&last.ingredients)
-            .chain(needed.changed_since(&last.needed));
-        match &*changed.collect::<Vec<_>>() {
-            [] => "its cache entry was dropped".to_owned(),
-            names => format!("{} changed", names.join(" and ")),
-        }
-    }
-}
-
-/// Shows the jobs' warnings and errors in the order of the plan, each once for all its chips.
-fn show_diagnostics(
-    jobs: &[PlannedJob<'_>],
-    outcomes: &[Option<Outcome<Compiled>>],
-    root: &Path,
-    shell: &Shell,
-) {
-    let finished: Vec<_> =
-        jobs.iter().zip(outcomes).filter_map(|(job, it)| Some((job, it.as_ref()?))).collect();
-    for module in finished.chunk_by(|(a, _), (b, _)| a.module == b.module) {
-        let mut distinct: Vec<(&Diagnostic, Vec<Chip>)> = Vec::new();
-        for (job, outcome) in module {
-            for diagnostic in
-                outcome.as_ref().map_or_else(|errors| errors, |compiled| &compiled.warnings)
-            {
-                match distinct.iter_mut().find(|(known, _)| *known == diagnostic) {
-                    Some((_, chips)) if chips.contains(&job.chip()) => {}
-                    Some((_, chips)) => chips.push(job.chip()),
-                    None => distinct.push((diagnostic, vec![job.chip()])),
-                }
-            }
-        }
-        let PlannedJob { found, source, .. } = module[0].0;
-        for (diagnostic, chips) in distinct {
-            let mut diagnostic = diagnostic.clone();
-            diagnostic.location.get_or_insert_with(|| found.location.clone());
-            let subject = Subject { module: &found.info.name, chips: &chips };
-            shell.diagnostic_of(&anchored(diagnostic, &source.path, root), Some(subject));
-        }
     }
 }

@@ -9,7 +9,8 @@ use gpukernel_build::shared::{Fallible, cannot, digest, paths};
 use gpukernel_compiler::{Language, ModuleInfo, Outcome, Source};
 use gpukernel_model::{Diagnostic, Location};
 
-use super::{Session, anchored};
+use super::Session;
+use super::diagnostics::anchored;
 use crate::cache::Key;
 use crate::failure::{Failure, Result};
 use crate::plan::Found;

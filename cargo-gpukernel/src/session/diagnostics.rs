@@ -1,0 +1,52 @@
+//! Puts what workers said in its place. They know a source only by its contents.
+
+use std::path::Path;
+
+use gpukernel_compiler::{Compiled, Outcome};
+use gpukernel_model::{Chip, Diagnostic, Location};
+
+use super::jobs::PlannedJob;
+use crate::shell::{Shell, Subject};
+
+/// Shows the jobs' warnings and errors in the order of the plan, each once for all its chips.
+pub(super) fn show(
+    jobs: &[PlannedJob<'_>],
+    outcomes: &[Option<Outcome<Compiled>>],
+    root: &Path,
+    shell: &Shell,
+) {
+    let finished: Vec<_> =
+        jobs.iter().zip(outcomes).filter_map(|(job, it)| Some((job, it.as_ref()?))).collect();
+    for module in finished.chunk_by(|(a, _), (b, _)| a.module == b.module) {
+        let mut distinct: Vec<(&Diagnostic, Vec<Chip>)> = Vec::new();
+        for (job, outcome) in module {
+            for diagnostic in
+                outcome.as_ref().map_or_else(|errors| errors, |compiled| &compiled.warnings)
+            {
+                match distinct.iter_mut().find(|(known, _)| *known == diagnostic) {
+                    Some((_, chips)) if chips.contains(&job.chip()) => {}
+                    Some((_, chips)) => chips.push(job.chip()),
+                    None => distinct.push((diagnostic, vec![job.chip()])),
+                }
+            }
+        }
+        let PlannedJob { found, source, .. } = module[0].0;
+        for (diagnostic, chips) in distinct {
+            let mut diagnostic = diagnostic.clone();
+            diagnostic.location.get_or_insert_with(|| found.location.clone());
+            let subject = Subject { module: &found.info.name, chips: &chips };
+            shell.diagnostic_of(&anchored(diagnostic, &source.path, root), Some(subject));
+        }
+    }
+}
+
+/// Makes every file that `diagnostic` names an absolute path. `own` is the source that it is about.
+pub(super) fn anchored(mut diagnostic: Diagnostic, own: &Path, root: &Path) -> Diagnostic {
+    for location in diagnostic.locations_mut() {
+        let path = location.file.as_ref().map_or_else(|| own.to_owned(), |file| root.join(file));
+        location.file = Some(path.to_string_lossy().into_owned());
+    }
+    let whole_file = Location { file: Some(own.to_string_lossy().into()), line: 0, column: 0 };
+    diagnostic.location.get_or_insert(whole_file);
+    diagnostic
+}
