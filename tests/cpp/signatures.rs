@@ -162,6 +162,8 @@ fn kernels_have_readable_names() {
         }
         static __global__ void add(const float *, int) {}
         __global__ void add(double *) {}
+        __global__ void alike(int *) {}
+        __global__ void alike(int &) {}
         template <bool> __global__ void launched() {}
         void launch() { launched<true><<<1, 1>>>(); }"#;
     let project = package("targets = ['gfx1100', 'cpu']", source);
@@ -172,6 +174,8 @@ fn kernels_have_readable_names() {
         "ops::tile<float, 4>",
         "add(const float *, int)",
         "add(double *)",
+        "_Z5alikePi",
+        "_Z5alikeRi",
         "launched<true>",
     ];
     assert_eq!(names(&project, "gfx1100"), expected);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use gpukernel_model::{Access, Element, ParamType, Role};
+use gpukernel_model::{Access, Element, ParamType};
 use regex::Regex;
 
 use super::{files, types};
@@ -13,54 +13,53 @@ use crate::program::{DECLARED_CONSTANT, DeclaredParam, Signature};
 
 /// The signature of each kernel. Its pointers to `const` are marked as such in the IR.
 pub(super) fn of(unit: &Unit<'_>, source: &Source) -> Vec<Signature> {
-    let declared = |function: Value<'_>| {
-        function.declaration().filter(|it| it.params.len() == function.params().len())
-    };
-    let kernels: Vec<_> =
-        unit.kernels().into_iter().map(|function| (function, declared(function))).collect();
-    let mut namesakes = HashMap::<_, u32>::new();
-    for declaration in kernels.iter().filter_map(|(_, declaration)| declaration.as_ref()) {
-        *namesakes.entry(readable(&declaration.name)).or_default() += 1;
-    }
-
-    let signatures = kernels.iter().map(|(function, declaration)| {
-        let symbol = function.name();
-        let plain = Signature {
-            name: symbol.clone(),
-            function: symbol.clone(),
-            index_bits: 64,
-            ..Signature::default()
-        };
-        // `nodebug` leaves only the IR to go by.
-        let Some(declaration) = declaration else {
-            return Signature {
-                params: function.params().iter().map(|_| DeclaredParam::plain(None)).collect(),
-                ..plain
-            };
-        };
-        let name = match readable(&declaration.name) {
-            _ if !symbol.starts_with("_Z") => symbol,
-            name if namesakes[&name] > 1 => with_params(&name, declaration),
-            name => name,
-        };
-        let params = declaration.params.iter().enumerate().map(|(index, param)| DeclaredParam {
-            name: Some(param.name.clone()).filter(|name| !name.is_empty()),
-            ty: Some(param_type(unit, *function, index, &param.ty)),
-            roles: vec![Role::Value],
-        });
-        let location =
-            function.position().map(|(file, line, column)| source.location(&file, line, column));
-        Signature { name, location, params: params.collect(), ..plain }
-    });
-    let mut signatures: Vec<_> = signatures.collect();
+    let mut kernels: Vec<_> =
+        unit.kernels().into_iter().map(|it| describe(unit, it, source)).collect();
     // Host code that calls CUB or Thrust brings in kernels that only it could launch.
-    signatures.retain(|signature| {
+    kernels.retain(|(signature, _)| {
         let file = signature.location.as_ref().and_then(|location| location.file.as_ref());
         file.is_none_or(|file| !file.starts_with(files::VENDOR))
     });
     // clang emits templates last.
-    signatures.sort_by(|a, b| a.location.cmp(&b.location));
-    signatures
+    kernels.sort_by(|(a, _), (b, _)| a.location.cmp(&b.location));
+
+    let mut uses = HashMap::<_, u32>::new();
+    for name in kernels.iter().flat_map(|(_, names)| names) {
+        *uses.entry(name.clone()).or_default() += 1;
+    }
+    let named = kernels.into_iter().map(|(signature, names)| {
+        let own = names.into_iter().find(|name| uses[name] == 1);
+        Signature { name: own.unwrap_or_else(|| signature.function.clone()), ..signature }
+    });
+    named.collect()
+}
+
+/// A kernel's signature, and the names that would read better than its symbol, the best first.
+fn describe(unit: &Unit<'_>, function: Value<'_>, source: &Source) -> (Signature, Vec<String>) {
+    let mut signature = Signature {
+        function: function.name(),
+        location: function
+            .position()
+            .map(|(file, line, column)| source.location(&file, line, column)),
+        params: vec![DeclaredParam::plain(None); function.params().len()],
+        index_bits: 64,
+        ..Signature::default()
+    };
+    // `nodebug` leaves only the IR to go by.
+    let declaration = function.declaration().filter(|it| it.params.len() == signature.params.len());
+    let Some(Declaration { name, params }) = declaration else { return (signature, Vec::new()) };
+    for (index, (param, declared)) in signature.params.iter_mut().zip(&params).enumerate() {
+        param.name = Some(declared.name.clone()).filter(|name| !name.is_empty());
+        param.ty = Some(param_type(unit, function, index, &declared.ty));
+    }
+
+    let names = if signature.function.starts_with("_Z") {
+        let types: Vec<_> = params.iter().map(|param| types::spelling(&param.ty)).collect();
+        vec![readable(&name), format!("{}({})", readable(&name), types.join(", "))]
+    } else {
+        vec![function.name()]
+    };
+    (signature, names)
 }
 
 /// A qualified name without the suffixes of its numbers: `tile<float, 4>`.
@@ -68,13 +67,6 @@ fn readable(name: &str) -> String {
     static SUFFIX: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\b([0-9]+)[UL]+\b").expect("the pattern is valid"));
     SUFFIX.replace_all(name, "$1").into_owned()
-}
-
-/// What tells an overload from the others: `scale(float *, int)`.
-fn with_params(name: &str, declaration: &Declaration) -> String {
-    let params: Vec<_> =
-        declaration.params.iter().map(|param| types::spelling(&param.ty)).collect();
-    format!("{name}({})", params.join(", "))
 }
 
 fn param_type(
