@@ -6,6 +6,7 @@
 mod extract;
 mod ir;
 mod lower;
+mod lowering;
 mod names;
 mod position;
 mod rewrite;
@@ -22,7 +23,7 @@ use gpukernel_model::Diagnostic;
 
 use self::extract::Extracted;
 use self::ir::Context;
-use self::lower::Settings;
+use self::lowering::Settings;
 use super::{FrontEnd, Request};
 use crate::program::Program;
 use crate::{ModuleInfo, Outcome, Source};

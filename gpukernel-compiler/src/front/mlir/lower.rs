@@ -3,99 +3,15 @@
 //! Up to its last step it is the same for every target: the `gpu` dialect becomes calls of the
 //! device interface, not a vendor's operations. So what the cpu computes says something of the GPUs.
 
-use std::collections::BTreeMap;
-
-use gpukernel_model::{Backend, CallingConvention, Chip, Diagnostic, Location};
+use gpukernel_model::{Backend, Chip, Diagnostic};
 
 use super::extract::Extracted;
 use super::ir::{Context, Module, Op};
+use super::lowering::{Lowering, Settings};
 use super::{position, rewrite, signature, support};
-use crate::front::Request;
 use crate::llvm::{Session, Unit};
 use crate::program::Program;
-use crate::unsupported::unsupported;
-use crate::{Outcome, Source, Stage, StageText};
-
-/// All that a program depends on. Chips that agree on these share it.
-#[derive(PartialEq, Eq)]
-pub(super) struct Settings {
-    pub(super) module: usize,
-    pub(super) backend: Backend,
-    /// The AMD processor, if the module has operations whose lowering depends on it.
-    chipset: Option<&'static str>,
-    pub(super) calling_convention: CallingConvention,
-    pub(super) index_bits: u32,
-    /// 0 if the module cannot tell.
-    pub(super) subgroup_size: u32,
-    pub(super) bounds_checks: bool,
-    data_layout: String,
-    lines: bool,
-    keep_mlir: bool,
-}
-
-impl Settings {
-    pub(super) fn new(request: &Request<'_>, module: &Extracted) -> Self {
-        let target = &request.job.target;
-        let has_amdgpu = module.operations.iter().any(|name| name.starts_with("amdgpu."));
-        #[rustfmt::skip]
-        const BLIND_TO_SUBGROUPS: [&str; 11] = [
-            "module", "func", "return", "thread_id", "block_id", "block_dim", "grid_dim",
-            "global_id", "barrier", "printf", "dynamic_shared_memory",
-        ];
-        let mut gpu_ops = module.operations.iter().filter_map(|name| name.strip_prefix("gpu."));
-        let is_blind = gpu_ops.all(|name| BLIND_TO_SUBGROUPS.contains(&name));
-        Self {
-            module: request.job.module,
-            backend: target.chip().backend(),
-            chipset: match target.chip() {
-                // MLIR refuses a generic chip, and its oldest member has what all of them have.
-                Chip::Amd(chip) if has_amdgpu => Some(chip.members()[0]),
-                _ => None,
-            },
-            calling_convention: target.options().calling_convention.unwrap_or_default(),
-            index_bits: target.options().index_bits.unwrap_or(64),
-            subgroup_size: if is_blind { 0 } else { target.subgroup_size() },
-            bounds_checks: target.options().bounds_checks == Some(true),
-            data_layout: request.data_layout.to_owned(),
-            lines: request.lines,
-            keep_mlir: request.job.emit.contains(&Stage::Mlir),
-        }
-    }
-}
-
-/// What each step knows of the job.
-pub(super) struct Lowering<'a> {
-    pub(super) source: &'a Source,
-    pub(super) settings: &'a Settings,
-    /// For errors alone; a program may not depend on it.
-    pub(super) chip: Chip,
-    name: &'a str,
-    operations: BTreeMap<Location, String>,
-}
-
-impl Lowering<'_> {
-    /// The integer type that `index` becomes.
-    pub(super) fn index_type(&self) -> String {
-        format!("i{}", self.settings.index_bits)
-    }
-
-    /// The error for `op`, under the name of the operation in the source that it comes from.
-    pub(super) fn unsupported(&self, op: Op<'_>) -> Diagnostic {
-        self.unsupported_at(op.position(), op.name())
-    }
-
-    fn unsupported_at(&self, position: Option<Location>, otherwise: &str) -> Diagnostic {
-        let name = position.as_ref().and_then(|position| self.operations.get(position));
-        unsupported(name.map_or(otherwise, String::as_str), self.name, self.chip).at(position)
-    }
-
-    /// Turns what one of MLIR's passes says into an error that names the operation and the chip.
-    fn blame(&self, errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let first =
-            errors.into_iter().next().unwrap_or_else(|| Diagnostic::error("MLIR gives no reason"));
-        self.unsupported_at(first.location, self.name).note(first.message).into()
-    }
-}
+use crate::{Outcome, Source, StageText};
 
 /// The `gpu.module`.
 fn root<'m>(module: &'m Module<'_>) -> Op<'m> {

@@ -36,6 +36,6 @@ pub(super) use subgroups::{NEED_LANES, subgroups};
 pub(super) use vectors::vectors;
 
 use super::ir::{Op, Value};
-use super::lower::Lowering;
+use super::lowering::Lowering;
 use super::snippet::{Snippet, op, text};
 use crate::Outcome;

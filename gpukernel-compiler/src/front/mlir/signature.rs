@@ -16,7 +16,7 @@ use melior::ir::{Attribute, ShapedTypeLike, TypeLike};
 use self::rebuild::rebuild;
 use super::extract::{DYNAMIC_SHARED_BYTES, PARAM_NAMES, is_kernel};
 use super::ir::{Op, Value, entries, strides_and_offset, text_of};
-use super::lower::Lowering;
+use super::lowering::Lowering;
 use super::types::{self, Space};
 use crate::Outcome;
 use crate::program::{DeclaredParam, Signature};

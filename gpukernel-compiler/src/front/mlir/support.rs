@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gpukernel_model::{Backend, Diagnostic};
 
 use super::ir::{Op, is_scalable};
-use super::lower::Lowering;
+use super::lowering::Lowering;
 use crate::Outcome;
 
 /// The vendors' operations that the cpu back end maps to its own.

@@ -26,13 +26,13 @@ const SCALAR: [&str; 4] =
 pub(in crate::front::mlir) fn bounds(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     for op in root.walk() {
         let (operands, vector) = (op.operands(), Access::of(op));
-        let memrefs = operands
+        let mut memrefs = operands
             .iter()
             .enumerate()
             .filter_map(|(at, value)| Some((at, MemRefType::try_from(value.ty()).ok()?)));
         // What is stored may be a memref too, and comes first.
         let Some((at, ty)) =
-            memrefs.last().filter(|_| vector.is_some() || SCALAR.contains(&op.name()))
+            memrefs.next_back().filter(|_| vector.is_some() || SCALAR.contains(&op.name()))
         else {
             continue;
         };

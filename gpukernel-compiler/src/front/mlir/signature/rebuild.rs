@@ -8,7 +8,7 @@ use melior::ir::{Identifier, ShapedTypeLike, Type};
 use super::{Param, function_type, pointee};
 use crate::Outcome;
 use crate::front::mlir::ir::{Op, Value, entries, strides_and_offset};
-use crate::front::mlir::lower::Lowering;
+use crate::front::mlir::lowering::Lowering;
 use crate::front::mlir::rewrite::shared_variable;
 use crate::front::mlir::snippet::{Snippet, op};
 use crate::front::mlir::types;
