@@ -26,18 +26,8 @@ pub(super) fn lower(
     chip: Chip,
 ) -> Outcome<Program> {
     let mut module = Module::parse(context, &extracted.bytecode)?;
-    let placed = root(&module)
-        .walk()
-        .into_iter()
-        .rev()
-        .filter_map(|op| Some((position::of(op.location())?, op.name().to_owned())));
-    let lowering = Lowering {
-        source,
-        settings,
-        chip,
-        name: &extracted.info.name,
-        operations: placed.collect(),
-    };
+    let operations = position::operations(root(&module));
+    let lowering = Lowering { source, settings, chip, name: &extracted.info.name, operations };
 
     let mut warnings = Vec::new();
     support::check_source(root(&module), &lowering)?;
@@ -180,6 +170,11 @@ fn translate<'s>(
     // The pass for line tables takes a `builtin.module`, so the code moves up into it.
     let (outer, inner) = (module.root(), root(module));
     for op in inner.children() {
+        // The conversion gives each function a twin for C to call, with the same debug scope.
+        if op.body().is_some() && op.symbol().is_some_and(|name| name.starts_with("_mlir_ciface_"))
+        {
+            continue;
+        }
         if op.attribute(signature::KERNEL).is_some() {
             // `nvvm.grid_constant` is valid only under this mark. The back end sets the convention.
             op.set_attribute("nvvm.kernel", module.context().attribute("unit"));
@@ -227,12 +222,5 @@ fn undo_c_wrappers(unit: &Unit<'_>, imports: &[String]) {
     let editor = unit.editor();
     for function in imports.iter().filter_map(|name| unit.function(name)) {
         editor.forget_body(function);
-    }
-    for wrapper in unit
-        .functions()
-        .into_iter()
-        .filter(|it| it.name().starts_with("_mlir_ciface_") && !it.is_declaration())
-    {
-        editor.forget_body(wrapper);
     }
 }

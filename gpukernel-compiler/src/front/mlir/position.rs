@@ -1,5 +1,7 @@
 //! From MLIR's locations to lines and columns.
 
+use std::collections::BTreeMap;
+
 use gpukernel_model::Location;
 use melior::ir::Location as MlirLocation;
 
@@ -35,6 +37,20 @@ impl Op<'_> {
     pub(super) fn position(self) -> Option<Location> {
         std::iter::once(self).chain(self.ancestors()).find_map(|op| of(op.location()))
     }
+}
+
+/// The name of the operation at each position, but for positions that a source gives to several.
+pub(super) fn operations(root: Op<'_>) -> BTreeMap<Location, String> {
+    let mut names = BTreeMap::new();
+    for op in root.walk() {
+        // A terminator that is not written out has the position of the operation around it.
+        let is_implied =
+            op.results().is_empty() && op.parent().is_some_and(|it| it.location() == op.location());
+        if let Some(position) = of(op.location()).filter(|_| !is_implied) {
+            names.entry(position).or_insert(Some(op.name())).take_if(|name| *name != op.name());
+        }
+    }
+    names.into_iter().filter_map(|(position, name)| Some((position, name?.to_owned()))).collect()
 }
 
 /// Gives each operation a plain position that names its file, for the line tables. A module that

@@ -52,8 +52,12 @@ pub(super) fn lower_all(
         if is_kernel(function) {
             let params = params(function, lowering, warnings)?;
             let name = function.symbol().unwrap_or_default();
+            // LLVM takes these for no name at all, and for one of its own.
+            if name.is_empty() || name.starts_with("llvm.") {
+                function.set_text("sym_name", &format!("k_{name}"));
+            }
             signatures.push(Signature {
-                function: name.clone(),
+                function: function.symbol().unwrap_or_default(),
                 name,
                 location: function.position(),
                 params: params.iter().map(|param| param.declared.clone()).collect(),

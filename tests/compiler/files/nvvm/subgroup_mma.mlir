@@ -1,11 +1,14 @@
 // build: sm_75 sm_80
 // code: wmma\.mma\.sync
+// code: neg\.f32
+// code: mul\.lo\.s32
 // build: sm_80 index-bits=32
 // build: gfx942 cpu
 // refuses: gpu.subgroup_mma_
 !a = !gpu.mma_matrix<16x16xf16, "AOp">
 !b = !gpu.mma_matrix<16x16xf16, "BOp">
 !c = !gpu.mma_matrix<16x16xf32, "COp">
+!ints = !gpu.mma_matrix<16x16xi32, "COp">
 gpu.module @subgroup_mma {
   gpu.func @run(%in: memref<16x16xf16>, %out: memref<16x16xf32>, %start: f32) kernel {
     %c0 = arith.constant 0 : index
@@ -19,6 +22,14 @@ gpu.module @subgroup_mma {
     %first = gpu.subgroup_mma_extract_thread_local %most[%c0] : !c -> f32
     %changed = gpu.subgroup_mma_insert_thread_local %first, %most[%c1] : f32, !c -> !c
     gpu.subgroup_mma_store_matrix %changed, %out[%c0, %c0] {leadDimension = 16 : index} : !c, memref<16x16xf32>
+    gpu.return
+  }
+
+  gpu.func @integers(%x: memref<16x16xi32>, %at: index) kernel {
+    %a = gpu.subgroup_mma_load_matrix %x[%at, %at] {leadDimension = 16 : index} : memref<16x16xi32> -> !ints
+    %square = gpu.subgroup_mma_elementwise muli %a, %a : (!ints, !ints) -> !ints
+    %negated = gpu.subgroup_mma_elementwise negates %square : (!ints) -> !ints
+    gpu.subgroup_mma_store_matrix %negated, %x[%at, %at] {leadDimension = 16 : index} : !ints, memref<16x16xi32>
     gpu.return
   }
 }

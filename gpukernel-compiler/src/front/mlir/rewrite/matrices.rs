@@ -3,83 +3,117 @@
 use super::{Lowering, Op, Outcome, Snippet, op};
 
 pub(in crate::front::mlir) fn matrices(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
-    for op in root.walk().into_iter().filter(|op| op.name().ends_with("_thread_local")) {
-        own_element(op, lowering)?;
-    }
-    for op in root.find("gpu.subgroup_mma_elementwise") {
-        let kind = op.keyword("opType").unwrap_or_default();
-        if ["addf", "mulf", "divf", "maxf", "minf"].contains(&kind.as_str()) {
+    for op in root.walk() {
+        let Some(name) = op.name().strip_prefix("gpu.subgroup_mma_") else { continue };
+        let kind = op.keyword("opType").unwrap_or_else(|| name.to_owned());
+        let is_ours = name.ends_with("_thread_local")
+            || (name == "elementwise"
+                && !["addf", "mulf", "divf", "maxf", "minf"].contains(&&*kind));
+        if !is_ours {
             continue;
         }
-        let ty = op.results()[0].ty().to_string();
-        let scalar =
-            ["f16", "f32", "f64"].into_iter().find(|scalar| ty.contains(&format!("x{scalar},")));
-        let (Some(scalar), "subf" | "negatef") = (scalar, kind.as_str()) else {
-            return Err(lowering
-                .unsupported(op)
-                .note(format!("MLIR has no lowering of `{kind}` on such a matrix"))
-                .into());
-        };
+        let refuse =
+            || lowering.unsupported(op).note(format!("there is no `{kind}` on such a matrix"));
+        let mut types = op.operands().into_iter().map(|value| value.ty().to_string());
+        let fragment = types.find_map(Fragment::of).ok_or_else(refuse)?;
 
         let mut code = Snippet::before(op);
-        let mut operands: Vec<_> =
-            op.operands().into_iter().map(|value| code.input(value)).collect();
-        let (last, minus_one) = (operands.pop().unwrap_or_default(), code.constant("-1.0", scalar));
-        let minus_ones = op!(code, "gpu.subgroup_mma_constant_matrix {minus_one} : {ty}");
-        let negated = op!(
-            code,
-            "gpu.subgroup_mma_elementwise mulf {last}, {minus_ones} : ({ty}, {ty}) -> {ty}"
-        );
-        let result = operands.iter().fold(negated, |negated, first| {
-            op!(code, "gpu.subgroup_mma_elementwise addf {first}, {negated} : ({ty}, {ty}) -> {ty}")
+        let operands = op.operands().into_iter().map(|value| {
+            let name = code.input(value);
+            if value.ty().to_string() == fragment.matrix {
+                fragment.unpack(&mut code, &name)
+            } else {
+                name
+            }
         });
-        code.replace(&[&result])?;
+        let (operands, scalar, flat) = (Vec::from_iter(operands), fragment.scalar, fragment.flat());
+        let elements = match (&*kind, &*operands) {
+            ("extract_thread_local", [matrix, at]) => {
+                let element = op!(code, "vector.extract {matrix}[{at}] : {scalar} from {flat}");
+                code.replace(&[&element])?;
+                continue;
+            }
+            ("insert_thread_local", [value, matrix, at]) => {
+                op!(code, "vector.insert {value}, {matrix}[{at}] : {scalar} into {flat}")
+            }
+            ("subf" | "addi" | "subi" | "muli", [a, b]) => {
+                op!(code, "arith.{kind} {a}, {b} : {flat}")
+            }
+            ("divs" | "divu", [a, b]) => op!(code, "arith.{kind}i {a}, {b} : {flat}"),
+            ("negatef", [a]) => op!(code, "arith.negf {a} : {flat}"),
+            ("negates", [a]) => {
+                let zeros = code.constant(0, &flat);
+                op!(code, "arith.subi {zeros}, {a} : {flat}")
+            }
+            _ => return Err(refuse().into()),
+        };
+        let matrix = fragment.pack(&mut code, &elements);
+        code.replace(&[&matrix])?;
     }
     Ok(())
 }
 
-/// Reads or sets one of the elements that a thread holds of a matrix.
-fn own_element(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
-    let operands = op.operands();
-    let at = usize::from(op.name().contains("insert"));
-    let ty = operands[at].ty().to_string();
-    // The registers of a fragment, which are the same in each of the shapes that `wmma` has.
-    let (scalar, register, count, lanes) = match (ty.contains("xf16,"), ty.contains("COp")) {
-        _ if operands.len() != at + 2 => {
-            return Err(lowering.unsupported(op).note("a thread's elements have one index").into());
-        }
-        (true, is_sum) => ("f16", "vector<2xf16>", if is_sum { 4 } else { 8 }, 2),
-        (false, true) if ty.contains("xf32,") => ("f32", "f32", 8, 1),
-        (false, true) if ty.contains("xi32,") => ("i32", "i32", 8, 1),
-        _ => return Err(lowering.unsupported(op).note("its elements are packed").into()),
-    };
-    let fragment = format!("!llvm.struct<({})>", vec![register; count].join(", "));
-    let (row, flat) =
-        (format!("vector<{lanes}x{scalar}>"), format!("vector<{}x{scalar}>", count * lanes));
+/// The registers in which a thread holds its part of a matrix, whatever the shape.
+struct Fragment {
+    matrix: String,
+    scalar: &'static str,
+    registers: usize,
+    /// The elements in each register.
+    lanes: usize,
+}
 
-    let mut code = Snippet::before(op);
-    let names: Vec<_> = operands.iter().map(|&operand| code.input(operand)).collect();
-    let registers =
-        op!(code, "builtin.unrealized_conversion_cast {} : {ty} to {fragment}", names[at]);
-    let elements = (0..count).fold(op!(code, "ub.poison : {flat}"), |elements, number| {
-        let part = op!(code, "llvm.extractvalue {registers}[{number}] : {fragment}");
-        let part = op!(code, "llvm.bitcast {part} : {register} to {row}");
-        op!(code, "vector.insert_strided_slice {part}, {elements} {{offsets = [{}], strides = [1]}} : {row} into {flat}", number * lanes)
-    });
-    if at == 0 {
-        let element = op!(code, "vector.extract {elements}[{}] : {scalar} from {flat}", names[1]);
-        return code.replace(&[&element]);
+impl Fragment {
+    fn of(matrix: String) -> Option<Self> {
+        let scalar = ["f16", "f32", "i32", "f64"]
+            .into_iter()
+            .find(|it| matrix.contains(&format!("x{it}, ")))?;
+        let (registers, lanes) = match (scalar, matrix.contains("COp")) {
+            ("f16", is_sum) => (if is_sum { 4 } else { 8 }, 2),
+            ("f64", true) => (2, 1),
+            (_, true) => (8, 1),
+            _ => return None,
+        };
+        Some(Self { matrix, scalar, registers, lanes })
     }
-    let elements =
-        op!(code, "vector.insert {}, {elements}[{}] : {scalar} into {flat}", names[0], names[2]);
-    let parts = (0..count).map(|number| {
-        let slice = format!("offsets = [{}], sizes = [{lanes}], strides = [1]", number * lanes);
-        let part =
-            op!(code, "vector.extract_strided_slice {elements} {{{slice}}} : {flat} to {row}");
-        (number, op!(code, "llvm.bitcast {part} : {row} to {register}"))
-    });
-    let parts: Vec<_> = parts.collect();
-    let registers = code.aggregate(&fragment, &parts);
-    let matrix = op!(code, "builtin.unrealized_conversion_cast {registers} : {fragment} to {ty}");
-    code.replace(&[&matrix])
+
+    /// The vector of all the thread's elements.
+    fn flat(&self) -> String {
+        format!("vector<{}x{}>", self.registers * self.lanes, self.scalar)
+    }
+
+    /// The type of a register as a vector, as LLVM has it, and the struct of them all.
+    fn types(&self) -> [String; 3] {
+        let row = format!("vector<{}x{}>", self.lanes, self.scalar);
+        let register = if self.lanes == 1 { self.scalar.to_owned() } else { row.clone() };
+        let whole = format!("!llvm.struct<({})>", vec![&*register; self.registers].join(", "));
+        [row, register, whole]
+    }
+
+    fn unpack(&self, code: &mut Snippet<'_>, matrix: &str) -> String {
+        let ([row, register, whole], flat) = (self.types(), self.flat());
+        let registers =
+            op!(code, "builtin.unrealized_conversion_cast {matrix} : {} to {whole}", self.matrix);
+        (0..self.registers).fold(op!(code, "ub.poison : {flat}"), |elements, number| {
+            let part = op!(code, "llvm.extractvalue {registers}[{number}] : {whole}");
+            let part = op!(code, "llvm.bitcast {part} : {register} to {row}");
+            let slice = format!("offsets = [{}], strides = [1]", number * self.lanes);
+            op!(
+                code,
+                "vector.insert_strided_slice {part}, {elements} {{{slice}}} : {row} into {flat}"
+            )
+        })
+    }
+
+    fn pack(&self, code: &mut Snippet<'_>, elements: &str) -> String {
+        let ([row, register, whole], flat, lanes) = (self.types(), self.flat(), self.lanes);
+        let parts = (0..self.registers).map(|number| {
+            let slice = format!("offsets = [{}], sizes = [{lanes}], strides = [1]", number * lanes);
+            let part =
+                op!(code, "vector.extract_strided_slice {elements} {{{slice}}} : {flat} to {row}");
+            (number, op!(code, "llvm.bitcast {part} : {row} to {register}"))
+        });
+        let parts: Vec<_> = parts.collect();
+        let registers = code.aggregate(&whole, &parts);
+        op!(code, "builtin.unrealized_conversion_cast {registers} : {whole} to {}", self.matrix)
+    }
 }
