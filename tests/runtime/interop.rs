@@ -1,6 +1,7 @@
 //! A program's own cudarc context, streams and slices.
 
-use cudarc::driver::{CudaContext, DevicePtr};
+use cudarc::driver::sys::CUresult;
+use cudarc::driver::{CudaContext, DevicePtr, DriverError};
 use gpukernel::{Device, DeviceKind, Launch, Slice, SliceMut, Stream};
 use stand_in::Event::{self, Wait};
 
@@ -73,6 +74,25 @@ fn a_device_that_was_opened_apart_is_ordered_too() {
         unsafe { values.copy(Launch::linear(1, 1).on(&stream), &x, &mut y) }.unwrap();
         let events = driver.events();
         assert!(around_launch(&events, Wait(1, 0))[0] && around_launch(&events, Wait(0, 1))[1]);
+    });
+}
+
+/// cudarc notes a failure in a drop, and gives it from its next call in place of doing anything.
+#[test]
+fn a_failure_that_cudarc_has_noted_skips_no_wait() {
+    with_driver(|driver| {
+        let context = CudaContext::new(0).unwrap();
+        let device = Device::from_cudarc(&context.default_stream()).unwrap();
+        let (values, x) = (values::load(&device).unwrap(), device.zeros::<i32>(1).unwrap());
+        let (address, noted) = (x.address(), Err(DriverError(CUresult::CUDA_ERROR_INVALID_VALUE)));
+        driver.events();
+        context.record_err(noted);
+        drop((x, values));
+        assert_eq!(
+            driver.events(),
+            [Event::Synchronize(0), Event::Free(address), Event::SynchronizeDevice, Event::Unload]
+        );
+        assert_eq!(context.check_err(), noted);
     });
 }
 

@@ -40,8 +40,10 @@ fn an_nvidia_gpu_gets_machine_code_if_any_fits_and_else_the_nearest_ptx() {
 fn ptx_stands_in_for_a_cubin_that_the_driver_is_too_old_for() {
     with_driver(|driver| {
         driver.machine().nvidia = vec![75];
-        driver.fail("cuModuleLoadDataEx", 200);
-        assert_eq!(chosen(driver, DeviceKind::Cuda).unwrap(), "sm_75 ptx");
+        for invalid_image in [200, 300] {
+            driver.fail("cuModuleLoadDataEx", invalid_image);
+            assert_eq!(chosen(driver, DeviceKind::Cuda).unwrap(), "sm_75 ptx");
+        }
         driver.fail("cuModuleLoadDataEx", 2);
         refused(chosen(driver, DeviceKind::Cuda), "(sm_75 cubin): CUDA_ERROR_OUT_OF_MEMORY");
     });

@@ -130,8 +130,19 @@ fn describe(context: &CudaContext) -> Result<Description> {
     })
 }
 
+/// Makes `context` the thread's current one.
+///
+/// cudarc's own way, which its `synchronize` methods take too, gives up if the context has noted
+/// the failure of some earlier drop. A wait that memory's safety rests on must not.
 fn bind(context: &CudaContext) -> Result<()> {
-    context.bind_to_thread().map_err(failed("cuCtxSetCurrent"))
+    // SAFETY: the context is alive.
+    unsafe { result::ctx::set_current(context.cu_ctx()) }.map_err(failed("cuCtxSetCurrent"))
+}
+
+/// Waits for every stream of `context`, and leaves it current.
+fn synchronize(context: &CudaContext) -> Result<()> {
+    bind(context)?;
+    result::ctx::synchronize().map_err(failed("cuCtxSynchronize"))
 }
 
 struct Cuda(Arc<CudaContext>);
@@ -144,9 +155,8 @@ impl Driver for Cuda {
     }
 
     unsafe fn free(&self, address: u64, _: Layout) {
-        self.0.record_err(self.0.bind_to_thread());
         // SAFETY: the caller gives up an allocation of this context.
-        self.0.record_err(unsafe { result::free_sync(address) });
+        _ = bind(&self.0).map(|()| unsafe { result::free_sync(address) });
     }
 
     fn new_queue(&self) -> Result<Box<dyn Queue>> {
@@ -162,6 +172,8 @@ impl Driver for Cuda {
     fn may_load_another(&self, error: &Error) -> bool {
         let too_old = [
             CUresult::CUDA_ERROR_INVALID_IMAGE,
+            // Drivers describe this one, too, as "device kernel image is invalid".
+            CUresult::CUDA_ERROR_INVALID_SOURCE,
             CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU,
             CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
         ];
@@ -169,7 +181,7 @@ impl Driver for Cuda {
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.0.synchronize().map_err(failed("cuCtxSynchronize"))
+        synchronize(&self.0)
     }
 }
 
@@ -206,6 +218,9 @@ impl Queue for CudaQueue {
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.0.synchronize().map_err(failed("cuStreamSynchronize"))
+        bind(self.0.context())?;
+        // SAFETY: the stream is alive.
+        unsafe { result::stream::synchronize(self.0.cu_stream()) }
+            .map_err(failed("cuStreamSynchronize"))
     }
 }

@@ -21,6 +21,9 @@ impl Device {
 
 impl Stream {
     /// A further stream of cudarc's, for a device with the same context.
+    ///
+    /// `per_thread_stream` is another stream on each thread, so use it, and the buffers that were
+    /// launched on it, from one thread only.
     pub fn from_cudarc(stream: &Arc<CudaStream>) -> Self {
         Self::new(Box::new(CudaQueue(stream.clone())), space(stream.context()))
     }

@@ -8,13 +8,10 @@ use cudarc::driver::CudaContext;
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
 use gpukernel_model::Kernel;
 
-use super::{CudaQueue, bind, failed, library};
+use super::{CudaQueue, bind, failed, library, synchronize};
 use crate::driver::library::buffer_text;
 use crate::driver::{Dispatch, Program, Queue};
 use crate::{Error, Image, Result};
-
-/// The shared memory that a kernel may use without asking.
-const DEFAULT_SHARED_BYTES: u32 = 48 * 1024;
 
 /// The blocks that a cluster may have without asking.
 const PORTABLE_CLUSTER_BLOCKS: u32 = 8;
@@ -91,7 +88,9 @@ impl CudaProgram {
 }
 
 impl Function {
-    /// Only ever raises the limit, so that one thread's launch cannot undercut another's.
+    /// Asks for any amount, since what needs no asking is 48 KB less the static shared memory, and
+    /// only the driver knows how that was padded. After the first call it only raises the limit, so
+    /// that one thread's launch cannot undercut another's.
     fn grant_shared(&self, bytes: u32) -> Result<()> {
         let mut granted = self.granted_shared_bytes.lock().unwrap_or_else(PoisonError::into_inner);
         if bytes > *granted {
@@ -115,7 +114,7 @@ impl Program for CudaProgram {
         let function = self.function(index, kernel)?;
         bind(&self.context)?;
         let shared_bytes = geometry.dynamic_shared_bytes;
-        if kernel.shared_bytes + shared_bytes > DEFAULT_SHARED_BYTES {
+        if shared_bytes > 0 {
             function.grant_shared(shared_bytes)?;
         }
         // The driver copies each parameter to where the machine code has it.
@@ -154,9 +153,9 @@ impl Program for CudaProgram {
 
 impl Drop for CudaProgram {
     fn drop(&mut self) {
-        self.context.record_err(self.context.synchronize());
+        _ = synchronize(&self.context);
         // SAFETY: none of its kernels is running, and its functions go with it.
-        self.context.record_err(unsafe { sys::cuModuleUnload(self.module) }.result());
+        _ = unsafe { sys::cuModuleUnload(self.module) };
     }
 }
 

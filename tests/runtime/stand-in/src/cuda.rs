@@ -18,6 +18,8 @@ use crate::state::{CURRENT, INVALID_VALUE, NO_DEVICE, Object, current, write_tex
 use crate::{DESCRIPTION, Event, Launched, Machine, image};
 
 const DEFAULT_SHARED_BYTES: u32 = 48 * 1024;
+/// What the assembler may add to the static shared memory that a kernel declares.
+const SHARED_PADDING_BYTES: u32 = 16;
 const MOST_SHARED_BYTES: u32 = 163 * 1024;
 
 type Pointers = *mut *mut c_void;
@@ -203,7 +205,8 @@ unsafe fn launch(
 ) -> Result<(), u32> {
     let has_clusters = machine.nvidia[current()] >= 90;
     let found = machine.function(function.addr());
-    if launch.shared_bytes > found.shared_bytes.unwrap_or(DEFAULT_SHARED_BYTES) {
+    let unasked = DEFAULT_SHARED_BYTES - SHARED_PADDING_BYTES;
+    if launch.shared_bytes > found.shared_bytes.unwrap_or(unasked) {
         return Err(INVALID_VALUE);
     }
     if let Some(cluster) = launch.cluster.or(found.kernel.cluster) {
