@@ -101,3 +101,12 @@ fn a_barrier_needs_every_thread() -> Result<()> {
     assert_eq!(fault(uneven, FaultKind::Divergence, "looping barrier").thread, [1, 0, 0]);
     whole_blocks
 }
+
+#[test]
+fn a_fault_ends_the_blocks_that_wait_for_its_block() -> Result<()> {
+    let (faults, mut flag) = (faults::load(&cpu())?, cpu().zeros(1)?);
+    // SAFETY: each access is atomic, and the CPU checks it.
+    let mut run = |index| unsafe { faults.abandoned(Launch::linear(4, 1), &mut flag, index) };
+    assert_eq!(fault(run(1), FaultKind::OutOfBounds, "the flag").block, [0; 3]);
+    run(0)
+}

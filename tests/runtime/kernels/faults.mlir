@@ -63,6 +63,31 @@ gpu.module @faults {
     gpu.return
   }
 
+  // Every other block waits for a flag that the first would set. That one gives them time to start.
+  gpu.func @abandoned(%flag: memref<1xi32>, %index: index) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %delay = arith.constant 20000 : index
+    %zero = arith.constant 0 : i32
+    %one = arith.constant 1 : i32
+    %block = gpu.block_id x
+    %is_first = arith.cmpi eq, %block, %c0 : index
+    cf.cond_br %is_first, ^set, ^wait
+  ^set:
+    scf.for %round = %c0 to %delay step %c1 {
+      gpu.barrier
+    }
+    memref.atomic_rmw assign %one, %flag[%index] : (i32, memref<1xi32>) -> i32 // the flag
+    gpu.return
+  ^wait:
+    gpu.barrier
+    %seen = memref.atomic_rmw addi %zero, %flag[%c0] : (i32, memref<1xi32>) -> i32
+    %is_clear = arith.cmpi eq, %seen, %zero : i32
+    cf.cond_br %is_clear, ^wait, ^done
+  ^done:
+    gpu.return
+  }
+
   // Each thread waits as often as its index says.
   gpu.func @uneven_loop() kernel {
     %c0 = arith.constant 0 : index

@@ -1,6 +1,7 @@
 //! Runs blocks on one host thread, one at a time.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
@@ -72,16 +73,22 @@ impl<'a> Runner<'a> {
         self.state.output.take()
     }
 
-    /// Runs the blocks at these places in the grid, up to the first that fails.
+    /// Runs the blocks at these places in the grid, up to the first that fails or is not wanted.
+    /// One that stops being wanted ends when its threads next meet, since it may be waiting for a
+    /// block that has failed.
     ///
     /// # Safety
     ///
     /// The kernel does nothing undefined with the job's arguments.
-    pub(super) unsafe fn run(&mut self, blocks: impl Iterator<Item = u64>) -> Result<(), Failure> {
+    pub(super) unsafe fn run(
+        &mut self,
+        blocks: Range<u64>,
+        is_wanted: impl Fn(&u64) -> bool,
+    ) -> Result<(), Failure> {
         let Self { job, stacks, shared, static_pages, state } = self;
         let Job { kernel, geometry, arguments, subgroup_size } = **job;
         let (state, current) = (&*state, Cell::new(0));
-        let mut blocks = blocks.map(|index| {
+        let mut blocks = blocks.take_while(&is_wanted).map(|index| {
             current.set(index);
             shared.fill(Page([POISON; _]));
             let shared = shared.as_mut_ptr();
@@ -112,7 +119,9 @@ impl<'a> Runner<'a> {
                 let fibers = stacks.iter_mut().zip(0..).map(|(stack, thread)| {
                     Fiber::new(stack, state, move || run(block, position(thread, geometry.block)))
                 });
-                schedule(&mut fibers.collect::<Vec<_>>(), subgroup_size)
+                schedule(&mut fibers.collect::<Vec<_>>(), subgroup_size, || {
+                    is_wanted(&current.get())
+                })
             })
         };
         outcome.map_err(|cause| Failure { block: current.get(), cause })
@@ -154,19 +163,23 @@ impl Drop for Fiber<'_> {
 }
 
 /// Runs each subgroup as far as it gets, then takes all threads past their barrier, until all have
-/// returned.
-fn schedule(fibers: &mut [Fiber], subgroup_size: usize) -> Result<(), Cause> {
+/// returned or the block is not wanted.
+fn schedule(
+    fibers: &mut [Fiber],
+    subgroup_size: usize,
+    is_wanted: impl Fn() -> bool,
+) -> Result<(), Cause> {
     let mut threads = vec![Status::Ready(0); fibers.len()];
     loop {
         let subgroups = threads.chunks_mut(subgroup_size).zip(fibers.chunks_mut(subgroup_size));
         for (index, (lanes, fibers)) in subgroups.enumerate() {
-            run_subgroup(lanes, fibers, index * subgroup_size)?;
+            while !advance(lanes, fibers, index * subgroup_size)? && is_wanted() {}
         }
         let barrier = threads.iter().enumerate().find_map(|(thread, status)| match *status {
             Status::Waiting { site, .. } => Some((thread, site)),
             _ => None,
         });
-        let Some((thread, site)) = barrier else { return Ok(()) };
+        let Some((thread, site)) = barrier.filter(|_| is_wanted()) else { return Ok(()) };
         if let Some(other) = threads.iter().position(|&status| status != threads[thread]) {
             return Err(Cause::Stuck { site, thread, other, status: threads[other] });
         }
@@ -174,23 +187,22 @@ fn schedule(fibers: &mut [Fiber], subgroup_size: usize) -> Result<(), Cause> {
     }
 }
 
-/// Runs lanes until each has returned or is at a barrier. Their first is the thread `first`.
-fn run_subgroup(lanes: &mut [Status], fibers: &mut [Fiber], first: usize) -> Result<(), Cause> {
-    loop {
-        for (lane, fiber) in lanes.iter_mut().zip(&mut *fibers) {
-            if let Status::Ready(answer) = *lane {
-                *lane = fiber.resume(answer)?;
-            }
-        }
-        let waiting = lanes.iter().enumerate().find_map(|(lane, status)| match *status {
-            Status::Waiting { site, wait } if wait != Wait::Barrier => Some((lane, site)),
-            _ => None,
-        });
-        let Some((lane, site)) = waiting else { return Ok(()) };
-        if !subgroup::release(lanes) {
-            let other = subgroup::missing(lanes, lane).unwrap_or(lane);
-            let (thread, status) = (first + lane, lanes[other]);
-            return Err(Cause::Stuck { site, thread, other: first + other, status });
+/// Runs each lane to its next stop, and lets go those that meet there. Says whether all have
+/// returned or are at a barrier. The first lane is the thread `first`.
+fn advance(lanes: &mut [Status], fibers: &mut [Fiber], first: usize) -> Result<bool, Cause> {
+    for (lane, fiber) in lanes.iter_mut().zip(fibers) {
+        if let Status::Ready(answer) = *lane {
+            *lane = fiber.resume(answer)?;
         }
     }
+    let waiting = lanes.iter().enumerate().find_map(|(lane, status)| match *status {
+        Status::Waiting { site, wait } if wait != Wait::Barrier => Some((lane, site)),
+        _ => None,
+    });
+    let Some((lane, site)) = waiting else { return Ok(true) };
+    if subgroup::release(lanes) {
+        return Ok(false);
+    }
+    let other = subgroup::missing(lanes, lane).unwrap_or(lane);
+    Err(Cause::Stuck { site, thread: first + lane, other: first + other, status: lanes[other] })
 }

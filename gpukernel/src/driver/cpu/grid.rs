@@ -79,9 +79,8 @@ impl Work {
         let is_wanted = |block: &u64| *block < self.end.load(Relaxed);
         let starts = std::iter::repeat_with(|| self.next.fetch_add(self.run_length, Relaxed));
         for start in starts.take_while(is_wanted) {
-            let blocks = (start..start + self.run_length).take_while(is_wanted);
             // SAFETY: the caller vouches for the kernel.
-            let failure = unsafe { runner.run(blocks) }.err();
+            let failure = unsafe { runner.run(start..start + self.run_length, is_wanted) }.err();
             if let Some(failure) = &failure {
                 self.end.fetch_min(failure.block, Relaxed);
             }
