@@ -51,6 +51,21 @@ fn scalars_arrive() {
     });
 }
 
+#[test]
+fn floats_of_8_bits_are_bytes() {
+    let doubled = |device: &Device| -> Result<Buffer<u8>> {
+        let mut x = device.upload(&[0x38_u8, 0xBC])?;
+        // SAFETY: each thread has its own element.
+        unsafe { values::load(device)?.scale_bytes(Launch::linear(2, 2), 0x40, &mut x)? };
+        Ok(x)
+    };
+    assert_eq!(doubled(&cpu()).unwrap().download().unwrap(), [0x40, 0xC4], "1 and -1.5, times 2");
+    on_each_gpu(|driver, device| {
+        let x = doubled(device).unwrap().address();
+        assert_eq!(driver.launch().params, params![0x40_u8, x, 2_u64]);
+    });
+}
+
 fn vectors(device: &Device) -> Result<Buffer<[f32; 4]>> {
     let (values, mut out) = (values::load(device)?, device.zeros(2)?);
     // SAFETY: one thread writes the first element.

@@ -60,6 +60,17 @@ gpu.module @values {
     llvm.return
   }
 
+  gpu.func @scale_bytes(%factor: f8E5M2, %x: memref<?xf8E4M3FN>) kernel {
+    %i = gpu.global_id x
+    %value = memref.load %x[%i] : memref<?xf8E4M3FN>
+    %0 = arith.extf %value : f8E4M3FN to f32
+    %1 = arith.extf %factor : f8E5M2 to f32
+    %product = arith.mulf %0, %1 : f32
+    %result = arith.truncf %product : f32 to f8E4M3FN
+    memref.store %result, %x[%i] : memref<?xf8E4M3FN>
+    gpu.return
+  }
+
   gpu.func @copy(%from: memref<?xi32> {llvm.readonly}, %to: memref<?xi32>) kernel {
     %i = gpu.global_id x
     %value = memref.load %from[%i] : memref<?xi32>

@@ -117,6 +117,8 @@ fn scalar(spelling: &str, index_bits: u32) -> Option<Scalar> {
         "bf16" => Scalar::Bf16,
         "f32" => Scalar::F32,
         "f64" => Scalar::F64,
+        // Rust has no 8-bit floats, so these travel as their bits.
+        _ if spelling.starts_with("f8E") => Scalar::U8,
         _ => return None,
     })
 }
