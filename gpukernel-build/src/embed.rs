@@ -42,7 +42,11 @@ unsafe extern "C" {{}}
 fn by_rust_name(modules: &[Module]) -> io::Result<BTreeMap<String, Vec<&Module>>> {
     let mut groups = BTreeMap::<_, Vec<&Module>>::new();
     for module in modules {
-        let rust_name = ident::escaped(&ident::snake(&module.name));
+        let mut rust_name = ident::escaped(&ident::snake(&module.name));
+        // It would hide the crate from the very call of `gpukernel::include_kernels!`.
+        if rust_name == "gpukernel" {
+            rust_name.push('_');
+        }
         let group = groups.entry(rust_name.clone()).or_default();
         if let Some(other) = group.first().filter(|other| other.name != module.name) {
             return Err(io::Error::other(format!(

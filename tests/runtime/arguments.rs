@@ -261,3 +261,12 @@ fn copies_keep_to_their_range() {
     check(&cpu());
     on_each_gpu(|_, device| check(device));
 }
+
+#[test]
+fn a_name_that_is_taken_gets_a_suffix() -> Result<()> {
+    let mut x = cpu().zeros(1)?;
+    // SAFETY: one thread writes the one element.
+    unsafe { crate::kernels::gpukernel_::load(&cpu())?.self_(one(), 7, &mut x)? };
+    assert_eq!(x.download()?, [7]);
+    Ok(())
+}
