@@ -165,6 +165,11 @@ impl fmt::Display for Error {
                 tried.iter().try_for_each(|reason| write!(f, "\n  {reason}"))
             }
             Self::BadName { name, expected } => write!(f, "`{name}` is not {expected}"),
+            Self::NoImage { module, device, misfits, .. } if misfits.is_empty() => write!(
+                f,
+                "module `{module}` has no image, for {device} or any other\nnote: \
+                 GPUKERNEL_ONLY, GPUKERNEL_CHIPS or `exclude-targets` left it no target"
+            ),
             Self::NoImage { module, device, misfits, target } => {
                 write!(f, "module `{module}` has no image that runs on {device}")?;
                 misfits.iter().try_for_each(|misfit| write!(f, "\n  {misfit}"))?;

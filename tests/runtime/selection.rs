@@ -103,3 +103,9 @@ fn the_bytes_suit_any_other_driver_binding() -> Result<()> {
     refused(values::MODULE.image_for("H100"), "`H100` is not a device's chip");
     Ok(())
 }
+
+#[test]
+fn a_module_without_images_names_what_takes_them_away() {
+    static EMPTY: gpukernel::Module = gpukernel::Module::new("empty", &[]);
+    refused(EMPTY.load(&crate::cpu()), "GPUKERNEL_ONLY, GPUKERNEL_CHIPS or `exclude-targets`");
+}
