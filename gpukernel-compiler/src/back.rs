@@ -2,11 +2,13 @@
 
 mod aliasing;
 mod blame;
+mod convergence;
 mod cpu;
 mod floats;
 mod kernels;
 mod libraries;
 mod math;
+mod memory;
 mod nvvm;
 mod params;
 mod printf;
@@ -66,11 +68,17 @@ pub(crate) fn compile(
             "mark a function as one: `gpu.func @name() kernel`, `ptx_kernel` or `__global__`",
         ));
     }
+    floats::relax(&unit, &job.target, program.steps_through_nan);
     libraries::link_users(&mut build, &mut unit)?;
     symbols::prune(&build, &mut unit)?;
     build.may_abort = blame::may_abort(&unit);
     aliasing::allow_other_threads(&unit);
-    floats::relax(&unit, &job.target);
+    if job.target.chip() != Chip::Cpu {
+        aliasing::fence_acquiring_loads(&mut unit)?;
+    }
+    convergence::assume_everywhere(&unit);
+    memory::check_shared(&build, &unit)?;
+    memory::move_allocas(&unit, job.target.chip());
 
     match job.target.chip() {
         Chip::Nvidia(chip) => nvvm::compile(&mut build, unit, chip)?,

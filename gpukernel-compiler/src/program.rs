@@ -50,6 +50,8 @@ pub(crate) struct Program {
     pub(crate) operations: BTreeMap<Location, String>,
     /// Where the source first mentions each symbol, for errors in IR without line tables.
     pub(crate) mentions: BTreeMap<String, Location>,
+    /// Whether code that the front end wrote needs NaNs or infinities, though the source may not.
+    pub(crate) steps_through_nan: bool,
     /// The front end's own stages, if the job keeps them.
     pub(crate) stages: Vec<StageText>,
     pub(crate) warnings: Vec<Diagnostic>,

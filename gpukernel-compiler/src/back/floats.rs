@@ -26,13 +26,13 @@ impl Liberties {
     }
 }
 
-/// Puts the target's liberties on each instruction. The vendors' libraries are linked after this,
-/// since their algorithms rely on exact steps; they have switches of their own.
-pub(super) fn relax(unit: &Unit<'_>, target: &Target) {
+/// Puts the target's liberties on each instruction. Libraries are linked after this, since their
+/// algorithms rely on exact steps; the vendors' have switches of their own.
+pub(super) fn relax(unit: &Unit<'_>, target: &Target, steps_through_nan: bool) {
     let liberties = Liberties::of(target);
     let editor = unit.editor();
     for instruction in unit.instructions() {
-        if liberties.finite_only {
+        if liberties.finite_only && !steps_through_nan {
             editor.add_fast_math(instruction, FastMath::FINITE);
         }
         if liberties.unsafe_math {

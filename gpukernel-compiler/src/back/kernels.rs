@@ -1,6 +1,6 @@
 //! Describes each kernel for the manifest, and gives its function a form that any chip can launch.
 
-use gpukernel_model::{Diagnostic, Kernel, LaunchBounds};
+use gpukernel_model::{Chip, Diagnostic, Kernel, LaunchBounds};
 use inkwell::llvm_sys::LLVMLinkage;
 
 use super::{Build, params, symbols};
@@ -44,10 +44,11 @@ fn describe_one(build: &mut Build<'_>, unit: &Unit<'_>, signature: &Signature) -
     }
     editor.set_linkage(function, LLVMLinkage::LLVMExternalLinkage);
 
+    let max_align = if matches!(build.target().chip(), Chip::Nvidia(_)) { 128 } else { u64::MAX };
     let kernel = Kernel {
         name: name.clone(),
         symbol,
-        params: params::describe(unit.layout(), function, &signature.params)
+        params: params::describe(unit.layout(), function, &signature.params, max_align)
             .ok_or_else(|| error("has parameters that its signature does not account for"))?,
         bounds: bounds(function, signature.bounds.clone()).map_err(|problem| error(&problem))?,
         index_bits: signature.index_bits,

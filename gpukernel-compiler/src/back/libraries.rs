@@ -42,13 +42,15 @@ pub(super) fn link_users(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome<
     }
 }
 
-/// Links a vendor's library, if the unit calls a function that starts with `prefix`.
+/// Links a vendor's library, if the unit calls a function that starts with `prefix` and that the
+/// user's libraries do not have.
 pub(super) fn link_vendors(
     build: &mut Build<'_>,
     unit: &mut Unit<'_>,
     tool: Tool,
     prefix: &str,
 ) -> Outcome<()> {
+    link_users(build, unit)?;
     let imports = unit.imports();
     let Some(&needed) = imports.iter().find(|function| function.name().starts_with(prefix)) else {
         return Ok(());

@@ -10,10 +10,12 @@ use crate::program::DeclaredParam;
 /// Pairs the `declared` parameters with the function's. `None` if their numbers differ.
 ///
 /// Both vendors put each parameter at the next multiple of its alignment, and the cpu follows them.
+/// None is aligned to more than `max_align`, unless it says so.
 pub(super) fn describe<'u>(
     layout: Layout<'u>,
     function: Value<'u>,
     declared: &[DeclaredParam],
+    max_align: u64,
 ) -> Option<Vec<Param>> {
     let lowered = function.params();
     if declared.iter().map(|param| param.roles.len()).sum::<usize>() != lowered.len() {
@@ -24,7 +26,10 @@ pub(super) fn describe<'u>(
         let ty = param.ty.clone().unwrap_or_else(|| param_type(layout, function, index));
         let mut slots = Vec::new();
         for &role in &param.roles {
-            let (passed, align) = passed(layout, function, index);
+            let passed = passed(function, index);
+            let stated = aggregate(function, index)
+                .and(function.number_attribute(Place::Param(index), "align"));
+            let align = layout.align(passed).min(max_align).max(stated.unwrap_or(1));
             let (offset, size) = (end.next_multiple_of(align), layout.size(passed));
             let role = if matches!(ty, ParamType::Pointer { .. }) { Role::Pointer } else { role };
             slots.push(Slot { role, offset: offset.try_into().ok()?, size: size.try_into().ok()? });
@@ -42,24 +47,13 @@ pub(super) fn aggregate<'u>(function: Value<'u>, index: usize) -> Option<Type<'u
         .find_map(|name| function.type_attribute(Place::Param(index), name))
 }
 
-/// The type and alignment of what a parameter takes up in the block of arguments.
-fn passed<'u>(layout: Layout<'u>, function: Value<'u>, index: usize) -> (Type<'u>, u64) {
-    match aggregate(function, index) {
-        Some(ty) => (
-            ty,
-            layout
-                .align(ty)
-                .max(function.number_attribute(Place::Param(index), "align").unwrap_or(1)),
-        ),
-        None => {
-            let ty = function.params()[index].ty();
-            (ty, layout.align(ty))
-        }
-    }
+/// The type of what a parameter takes up in the block of arguments.
+fn passed<'u>(function: Value<'u>, index: usize) -> Type<'u> {
+    aggregate(function, index).unwrap_or_else(|| function.params()[index].ty())
 }
 
 fn param_type<'u>(layout: Layout<'u>, function: Value<'u>, index: usize) -> ParamType {
-    let (ty, _) = passed(layout, function, index);
+    let ty = passed(function, index);
     match element(layout, ty) {
         Some(Element::Address) if aggregate(function, index).is_none() => {
             ParamType::Pointer { element: None, pointee: pointee(function, Place::Param(index)) }

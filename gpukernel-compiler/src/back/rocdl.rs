@@ -6,12 +6,12 @@ mod prelude;
 use std::fs;
 
 use gpukernel_model::{AmdChip, Diagnostic, Format, Kernel};
-use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage, LLVMOpcode};
+use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage};
 
 use super::kernels::MAX_THREADS;
 use super::math::Wanted;
 use super::{Build, blame, kernels, libraries, math, printf, symbols};
-use crate::llvm::{Unit, Value, lld};
+use crate::llvm::{Unit, lld};
 use crate::program::SHARED;
 use crate::{Image, Outcome, Tool};
 
@@ -27,7 +27,6 @@ pub(super) fn compile(build: &mut Build<'_>, mut unit: Unit<'_>, chip: AmdChip) 
         "use less, or leave this chip out with `exclude-targets`",
     )?;
     set_abi(build, &unit)?;
-    move_allocas(&unit);
     build.kernels().iter().for_each(|kernel| mark_kernel(&unit, kernel));
 
     math::lower(build, &mut unit, ocml_function)?;
@@ -71,28 +70,6 @@ fn set_abi(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
     }
     unit.add_flag(FLAG, abi);
     Ok(())
-}
-
-/// Moves stack memory into the private address space, the only one that AMD has it in.
-fn move_allocas(unit: &Unit<'_>) {
-    let editor = unit.editor();
-    for alloca in unit.instructions() {
-        if alloca.opcode() == Some(LLVMOpcode::LLVMAlloca) && alloca.ty().address_space() == Some(0)
-        {
-            let private = editor.alloca_before(
-                alloca,
-                alloca.content_type(),
-                alloca.operands()[0],
-                alloca.alignment(),
-            );
-            // A lifetime marker takes an `alloca` itself, not a cast of one.
-            let is_marker = |user: &Value<'_>| {
-                user.callee().is_some_and(|it| it.name().starts_with("llvm.lifetime."))
-            };
-            alloca.users().into_iter().filter(is_marker).for_each(|marker| editor.remove(marker));
-            editor.replace(alloca, private);
-        }
-    }
 }
 
 fn mark_kernel(unit: &Unit<'_>, kernel: &Kernel) {

@@ -132,6 +132,16 @@ impl<'u> Editor<'u> {
         }
     }
 
+    /// Sets one of LLVM's own attributes that take no value, on a call.
+    pub(crate) fn set_call_attribute(&self, call: Value<'u>, name: &str) {
+        assert!(call.callee().is_some());
+        // SAFETY: it is a call, and the context is alive.
+        unsafe {
+            let attribute = LLVMCreateEnumAttribute(self.context, attribute_kind(name), 0);
+            LLVMAddCallSiteAttribute(call.0, LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
     pub(crate) fn remove_attribute(&self, function: Value<'u>, place: Place, name: &str) {
         assert!(function.is_function());
         // SAFETY: it is a function, and the name is passed with its length.

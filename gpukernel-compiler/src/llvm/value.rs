@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMAttributeRef, LLVMValueRef};
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMOpcode};
+use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMLinkage, LLVMOpcode};
 
 use super::{Type, copy_text, take_message};
 
@@ -202,6 +202,27 @@ impl<'u> Value<'u> {
             let block = non_null(self.opcode().map(|_| LLVMGetInstructionParent(self.0))?)?;
             Some(Self::new(LLVMGetBasicBlockParent(block)))
         }
+    }
+
+    /// Whether this is a load or a store that is volatile or atomic.
+    pub(crate) fn is_ordered_access(self) -> bool {
+        // SAFETY: it is a load or a store.
+        (self.is(LLVMIsALoadInst) || self.is(LLVMIsAStoreInst))
+            && unsafe { LLVMGetVolatile(self.0) != 0 || LLVMIsAtomic(self.0) != 0 }
+    }
+
+    /// Whether this is a load that later accesses must stay behind.
+    pub(crate) fn is_acquiring_load(self) -> bool {
+        // SAFETY: it is a load.
+        self.is(LLVMIsALoadInst)
+            && unsafe { LLVMGetOrdering(self.0) } as u32
+                >= LLVMAtomicOrdering::LLVMAtomicOrderingAcquire as u32
+    }
+
+    /// Whether this is a variable that starts with a defined value.
+    pub(crate) fn has_initial_value(self) -> bool {
+        // A variable's one operand is its initialiser.
+        self.is_variable() && self.operands().iter().any(|value| !value.is(LLVMIsAUndefValue))
     }
 
     /// Whether this is an `alloca` that runs once and has a constant size.

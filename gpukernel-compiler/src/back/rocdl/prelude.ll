@@ -10,12 +10,15 @@ define i32 @__gpukernel_lane_id() alwaysinline {
   ret i32 %lane
 }
 
+; Every such variable starts where the kernel's static shared memory ends, whichever function asks.
+@__gpukernel_shared_end = external addrspace(3) global [0 x i8]
+
 ; The dispatch packet has the whole size of the group segment at byte 28.
 define i32 @__gpukernel_dynamic_shared_bytes() alwaysinline {
   %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
   %field = getelementptr i8, ptr addrspace(4) %packet, i64 28
   %whole = load i32, ptr addrspace(4) %field, !invariant.load !{}
-  %static = call i32 @llvm.amdgcn.groupstaticsize()
+  %static = ptrtoint ptr addrspace(3) @__gpukernel_shared_end to i32
   %result = sub i32 %whole, %static
   ret i32 %result
 }
@@ -51,8 +54,18 @@ define internal i32 @permute(i32 %value, i32 %lane) alwaysinline convergent {
   ret i32 %result
 }
 
-; Where `permute` stays within its half of a wave of 64, each lane that is here reads in turn.
+; For chips on which `permute` stays within its half of a wave of 64. If any lane wants the other
+; half, each lane that is here is read in turn.
 define internal i32 @read_each_lane(i32 %value, i32 %lane) alwaysinline convergent {
+  %own = call i32 @__gpukernel_lane_id()
+  %distance = xor i32 %own, %lane
+  %crosses = icmp uge i32 %distance, 32
+  %crossing = call i64 @llvm.amdgcn.ballot.i64(i1 %crosses)
+  %all_stay = icmp eq i64 %crossing, 0
+  br i1 %all_stay, label %within_halves, label %start
+within_halves:
+  %near = call i32 @permute(i32 %value, i32 %lane)
+  ret i32 %near
 start:
   %here = call i64 @llvm.amdgcn.ballot.i64(i1 true)
   %wanted = and i32 %lane, 63

@@ -33,6 +33,7 @@ pub(super) fn lower(
     support::check_source(root(&module), &lowering)?;
     let kernels = signature::lower_all(root(&module), &lowering, &mut warnings)?;
     let imports = declarations(root(&module));
+    let steps_through_nan = root(&module).walk().into_iter().any(steps_through_nan);
     simplify(&mut module, &lowering)?;
     convert(&mut module, &lowering).map_err(|errors| lowering.blame(errors))?;
     support::check_lowered(root(&module), &lowering)?;
@@ -50,8 +51,22 @@ pub(super) fn lower(
         operations: lowering.operations,
         stages: stages.into_iter().collect(),
         warnings,
+        steps_through_nan,
         ..Program::default()
     })
+}
+
+/// Whether an operation's expansion goes by way of a NaN or an infinity, even for finite numbers.
+fn steps_through_nan(op: Op<'_>) -> bool {
+    let is_plain_complex = || {
+        matches!(
+            &op.name()["complex.".len()..],
+            "create" | "constant" | "re" | "im" | "add" | "sub" | "mul" | "neg" | "conj"
+        )
+    };
+    (op.dialect() == "complex" && !is_plain_complex())
+        || matches!(op.name(), "linalg.softmax" | "vector.mask" | "affine.parallel")
+        || op.attribute("roundingmode").is_some()
 }
 
 /// Runs `passes` inside the `gpu.module`, if that has an operation whose name starts with one of
@@ -77,9 +92,13 @@ fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     run_if(module, &["scf.forall"], "scf-forall-to-for").map_err(blame)?;
     run_if(module, &["complex."], "convert-complex-to-standard").map_err(blame)?;
 
-    // Which lanes run together is read from the nesting of `scf`, so all of it has to be in view.
-    if has(module, rewrite::NEED_LANES) {
+    // Which lanes run together is read from the nesting of `scf`, and which buffer a view is of from
+    // the operations before it, so all of that has to be in one function.
+    let needs_lanes = has(module, rewrite::NEED_LANES);
+    if needs_lanes {
         run_if(module, &["cf.br", "cf.cond_br", "cf.switch"], "lift-cf-to-scf").map_err(blame)?;
+    }
+    if needs_lanes || (lowering.settings.bounds_checks && has(module, &rewrite::VIEWS)) {
         run_if(module, &["func.call"], "inline{default-pipeline=},symbol-dce").map_err(blame)?;
     }
     rewrite::subgroups(root(module), lowering)?;
@@ -97,8 +116,11 @@ fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     rewrite::atomics(root(module), lowering)?;
     rewrite::math(root(module), lowering)?;
     // After `math`, since this pass would get the zeros of `maximumf` wrong.
-    let expand = "arith-expand{include-f8e8m0=true}";
-    run_if(module, &["arith.scaling_"], expand).map_err(blame)?;
+    if root(module).walk().into_iter().any(rewrite::is_microscaling) {
+        module
+            .run("gpu.module(arith-expand{include-f8e8m0=true include-f4e2m1=true})")
+            .map_err(blame)?;
+    }
     rewrite::conversions(root(module), lowering)
 }
 

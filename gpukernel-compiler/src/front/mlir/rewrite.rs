@@ -11,6 +11,7 @@ mod lanes;
 mod math;
 mod matrices;
 mod memory;
+mod origins;
 mod positions;
 mod printing;
 mod reductions;
@@ -22,13 +23,14 @@ mod vectors;
 pub(super) use atomics::atomics;
 pub(super) use bounds::bounds;
 pub(super) use complex::complex_bits;
-pub(super) use conversions::conversions;
+pub(super) use conversions::{conversions, is_microscaling};
 pub(super) use lane_zero::lane_zero;
 pub(super) use math::{hide_intrinsics, math};
 pub(super) use matrices::matrices;
 pub(super) use memory::{
     allow_negative_offsets, dynamic_shared_memory, has_negative_strides, memory, shared_variable,
 };
+pub(super) use origins::VIEWS;
 pub(super) use positions::positions;
 pub(super) use printing::printing;
 pub(super) use softmax::softmax;

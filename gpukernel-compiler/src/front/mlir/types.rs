@@ -47,6 +47,16 @@ pub(super) fn bits(scalar: Type<'_>, index_bits: u32) -> Option<u32> {
     }
 }
 
+/// The distance between two elements of a memref. LLVM pads numbers and rows to a power of two.
+pub(super) fn size(ty: Type<'_>, index_bits: u32) -> Option<u64> {
+    let (scalar, mut shape) = (lanes(ty).0, shape_of(ty));
+    let padded = bits(scalar, index_bits).map(|bits| {
+        let row = (u64::from(bits) * shape.pop().unwrap_or(1)).div_ceil(8).next_power_of_two();
+        row * shape.iter().product::<u64>()
+    });
+    padded.or_else(|| Some(element(ty, index_bits)?.size()))
+}
+
 /// The memory that a memref lies in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Space {

@@ -29,7 +29,7 @@ impl<'u> Editor<'u> {
             let Some(ty) = ty else { continue };
             let place = Place::Param(index);
             let align = new.number_attribute(place, "align").unwrap_or(layout.align(ty));
-            let copy = self.alloca_before(start, ty, self.i32(1), align);
+            let copy = self.alloca_before(start, ty, self.i32(1), align, old_params[index].ty());
             self.replace_uses(old_params[index], copy);
             self.remove_attribute(new, place, "byval");
             // SAFETY: `new` is a function with this parameter, and both pointers are to a `ty`.

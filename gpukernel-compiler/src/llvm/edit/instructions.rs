@@ -104,20 +104,21 @@ impl<'u> Editor<'u> {
         self.removed.borrow_mut().push(instruction.0);
     }
 
-    /// Inserts an `alloca` in `address_space`, and gives a flat pointer to it.
+    /// Inserts an `alloca`, and gives its address as a `pointer`.
     pub(crate) fn alloca_before(
         &self,
         instruction: Value<'u>,
         ty: Type<'u>,
         count: Value<'u>,
         align: u64,
+        pointer: Type<'u>,
     ) -> Value<'u> {
         // SAFETY: the builder is placed, and takes the address space from the unit's layout.
         unsafe {
             let builder = self.before(instruction);
             let alloca = LLVMBuildArrayAlloca(builder, ty.0, count.0, c"".as_ptr());
             LLVMSetAlignment(alloca, align.max(1) as u32);
-            Value::new(LLVMBuildPointerCast(builder, alloca, self.pointer(0).0, c"".as_ptr()))
+            Value::new(LLVMBuildPointerCast(builder, alloca, pointer.0, c"".as_ptr()))
         }
     }
 

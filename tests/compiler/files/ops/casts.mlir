@@ -29,6 +29,9 @@ gpu.module @casts {
     vector.print %scaled : f32  // prints: 6
     %unscaled = arith.scaling_truncf %x, %scale : f32, f8E8M0FNU to f16
     vector.print %unscaled : f16  // prints: 0.375
+    %tiny = arith.truncf %x : f32 to f4E2M1FN
+    %back = arith.extf %tiny : f4E2M1FN to f32
+    vector.print %back : f32  // prints: 1.5
     gpu.return
   }
 }

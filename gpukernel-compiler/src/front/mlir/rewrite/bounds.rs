@@ -3,21 +3,14 @@
 //! Each index is checked against its memref's shape. A view can claim any shape, so an access
 //! through one is also checked against the buffer that the view is of.
 
+use melior::ir::ShapedTypeLike;
 use melior::ir::r#type::MemRefType;
-use melior::ir::{ShapedTypeLike, Type};
 
 use super::accesses::{Access, Reach};
+use super::origins::buffers;
 use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::ir::strides_and_offset;
 use crate::front::mlir::types;
-
-/// The operations whose result is another look at their first operand's memory.
-#[rustfmt::skip]
-const VIEWS: [&str; 11] = [
-    "memref.subview", "memref.view", "memref.reinterpret_cast", "memref.cast", "memref.reshape",
-    "memref.expand_shape", "memref.collapse_shape", "memref.transpose", "memref.memory_space_cast",
-    "memref.assume_alignment", "memref.extract_strided_metadata",
-];
 
 /// The operations on one element, whose memref is followed by its indices.
 const SCALAR: [&str; 4] =
@@ -36,8 +29,12 @@ pub(in crate::front::mlir) fn bounds(root: Op<'_>, lowering: &Lowering<'_>) -> O
         else {
             continue;
         };
-        let checked =
-            Checked { memref: operands[at], ty, index_bits: lowering.settings.index_bits };
+        let checked = Checked {
+            memref: operands[at],
+            ty,
+            buffers: buffers(operands[at], op),
+            index_bits: lowering.settings.index_bits,
+        };
         let mut code = Snippet::before(op);
         match vector.filter(|access| access.ty != ty.element()) {
             Some(access) => checked.check_vector(&mut code, &access),
@@ -56,13 +53,15 @@ pub(in crate::front::mlir) fn bounds(root: Op<'_>, lowering: &Lowering<'_>) -> O
 struct Checked<'m> {
     memref: Value<'m>,
     ty: MemRefType<'m>,
+    /// What it can be a view of.
+    buffers: Vec<Value<'m>>,
     index_bits: u32,
 }
 
 impl<'m> Checked<'m> {
     fn check(&self, code: &mut Snippet<'m>, indices: &[String]) {
         self.check_indices(code, indices);
-        if buffer(self.memref) != self.memref {
+        if self.buffers != [self.memref] {
             self.check_buffer(code, indices);
         }
     }
@@ -100,49 +99,30 @@ impl<'m> Checked<'m> {
         }
     }
 
+    /// Checks that the element lies in one of the buffers that the memref can be a view of.
     fn check_buffer(&self, code: &mut Snippet<'m>, indices: &[String]) {
-        let Some(view) = Extent::of(code, self.memref, self.index_bits) else { return };
-        let Some(buffer) = Extent::of(code, buffer(self.memref), self.index_bits) else { return };
-        // An empty variable stands for the dynamic shared memory, whose size is not in its type.
-        if MemRefType::try_from(buffer.ty).is_ok_and(|ty| types::shape(&ty).contains(&Some(0))) {
-            return;
-        }
+        let extents = [&[self.memref], &*self.buffers]
+            .concat()
+            .into_iter()
+            .map(|memref| Extent::of(code, memref, self.index_bits));
+        let extents: Option<Vec<_>> = extents.collect();
+        let Some([view, buffers @ ..]) = extents.as_deref() else { return };
         let indices: Vec<_> = indices.iter().map(|index| wide(code, index)).collect();
         let address = view.address(code, &indices);
-
-        // The buffer's first and last bytes are at its corners, whichever way its strides run.
-        let (zero, one) = (code.constant(0, "i64"), code.constant(1, "i64"));
-        let corner = |code: &mut Snippet<'m>, runs: &str| {
-            let corner = buffer.sizes.iter().zip(&buffer.strides).map(|(size, stride)| {
-                let last = op!(code, "arith.subi {size}, {one} : i64");
-                let is_last = op!(code, "arith.cmpi {runs}, {stride}, {zero} : i64");
-                op!(code, "arith.select {is_last}, {last}, {zero} : i64")
-            });
-            let corner: Vec<_> = corner.collect();
-            buffer.address(code, &corner)
-        };
-        let (start, last) = (corner(code, "slt"), corner(code, "sgt"));
-        let end = op!(code, "arith.addi {last}, {} : i64", buffer.element_bytes);
-        let size = op!(code, "arith.subi {end}, {start} : i64");
-        let size = buffer.sizes.iter().fold(size, |size, length| {
-            let is_empty = op!(code, "arith.cmpi sle, {length}, {zero} : i64");
-            op!(code, "arith.select {is_empty}, {zero}, {size} : i64")
+        let places: Vec<_> = buffers.iter().map(|buffer| buffer.place_of(code, &address)).collect();
+        let place = places.into_iter().reduce(|otherwise, [offset, size]| {
+            let is_inside = op!(code, "arith.cmpi ult, {offset}, {size} : i64");
+            [(offset, &otherwise[0]), (size, &otherwise[1])]
+                .map(|(this, other)| op!(code, "arith.select {is_inside}, {this}, {other} : i64"))
         });
-        let offset = op!(code, "arith.subi {address}, {start} : i64");
-        code.call(
-            "check_view",
-            &[(&offset, "i64"), (&view.element_bytes, "i64"), (&size, "i64")],
-            "()",
-        );
+        if let Some([offset, size]) = place {
+            code.call(
+                "check_view",
+                &[(&offset, "i64"), (&view.element_bytes, "i64"), (&size, "i64")],
+                "()",
+            );
+        }
     }
-}
-
-/// The memref that a chain of views starts from.
-fn buffer(memref: Value<'_>) -> Value<'_> {
-    let chain = std::iter::successors(Some(memref), |view| {
-        Some(view.definer().filter(|op| VIEWS.contains(&op.name()))?.operands()[0])
-    });
-    chain.filter(|view| MemRefType::try_from(view.ty()).is_ok()).last().unwrap_or(memref)
 }
 
 fn wide(code: &mut Snippet<'_>, index: &str) -> String {
@@ -150,8 +130,7 @@ fn wide(code: &mut Snippet<'_>, index: &str) -> String {
 }
 
 /// Where a memref's elements are, as names of `i64`s.
-struct Extent<'m> {
-    ty: Type<'m>,
+struct Extent {
     pointer: String,
     offset: String,
     sizes: Vec<String>,
@@ -159,13 +138,13 @@ struct Extent<'m> {
     element_bytes: String,
 }
 
-impl<'m> Extent<'m> {
+impl Extent {
     /// Reads the fields of the struct that the memref will be lowered to.
-    fn of(code: &mut Snippet<'m>, memref: Value<'m>, index_bits: u32) -> Option<Self> {
+    fn of<'m>(code: &mut Snippet<'m>, memref: Value<'m>, index_bits: u32) -> Option<Self> {
         let ty = MemRefType::try_from(memref.ty())
             .ok()
             .filter(|&ty| strides_and_offset(ty).is_some())?;
-        let bytes = types::element(ty.element(), index_bits)?.size();
+        let bytes = types::size(ty.element(), index_bits)?;
         let (name, rank) = (code.input(memref), ty.rank());
         let (descriptor, pointer_type) = (types::descriptor(ty, index_bits)?, types::pointer(ty)?);
         let fields = op!(code, "builtin.unrealized_conversion_cast {name} : {ty} to {descriptor}");
@@ -182,14 +161,7 @@ impl<'m> Extent<'m> {
         let offset = number("2".to_owned());
         let [sizes, strides] =
             [3, 4].map(|field| (0..rank).map(|at| number(format!("{field}, {at}"))).collect());
-        Some(Self {
-            ty: memref.ty(),
-            pointer,
-            offset,
-            sizes,
-            strides,
-            element_bytes: code.constant(bytes, "i64"),
-        })
+        Some(Self { pointer, offset, sizes, strides, element_bytes: code.constant(bytes, "i64") })
     }
 
     fn address(&self, code: &mut Snippet<'_>, indices: &[String]) -> String {
@@ -200,5 +172,27 @@ impl<'m> Extent<'m> {
             });
         let bytes = op!(code, "arith.muli {element}, {} : i64", self.element_bytes);
         op!(code, "arith.addi {}, {bytes} : i64", self.pointer)
+    }
+
+    /// How far `address` is from the first byte, and how many bytes there are. The first and the
+    /// last are at the corners, whichever way the strides run.
+    fn place_of(&self, code: &mut Snippet<'_>, address: &str) -> [String; 2] {
+        let (zero, one) = (code.constant(0, "i64"), code.constant(1, "i64"));
+        let [start, last] = ["slt", "sgt"].map(|runs| {
+            let corner = self.sizes.iter().zip(&self.strides).map(|(size, stride)| {
+                let last = op!(code, "arith.subi {size}, {one} : i64");
+                let is_last = op!(code, "arith.cmpi {runs}, {stride}, {zero} : i64");
+                op!(code, "arith.select {is_last}, {last}, {zero} : i64")
+            });
+            let corner: Vec<_> = corner.collect();
+            self.address(code, &corner)
+        });
+        let end = op!(code, "arith.addi {last}, {} : i64", self.element_bytes);
+        let size = op!(code, "arith.subi {end}, {start} : i64");
+        let size = self.sizes.iter().fold(size, |size, length| {
+            let is_empty = op!(code, "arith.cmpi sle, {length}, {zero} : i64");
+            op!(code, "arith.select {is_empty}, {zero}, {size} : i64")
+        });
+        [op!(code, "arith.subi {address}, {start} : i64"), size]
     }
 }

@@ -83,6 +83,19 @@ pub(in crate::front::mlir) fn conversions(root: Op<'_>, lowering: &Lowering<'_>)
     Ok(())
 }
 
+/// Whether an operation converts the scales or the 4-bit floats that MLIR has expansions for.
+pub(in crate::front::mlir) fn is_microscaling(op: Op<'_>) -> bool {
+    let has_such_type = || {
+        let types = [op.operands(), op.results()]
+            .concat()
+            .into_iter()
+            .map(|value| types::lanes(value.ty()).0);
+        types.map(|ty| ty.to_string()).any(|ty| ty == "f8E8M0FNU" || ty == "f4E2M1FN")
+    };
+    op.name().starts_with("arith.scaling_")
+        || (matches!(op.name(), "arith.extf" | "arith.truncf") && has_such_type())
+}
+
 /// Converts between two (type, width) pairs, rounding to nearest.
 fn resize(
     code: &mut Snippet<'_>,

@@ -6,6 +6,7 @@ use melior::ir::{ShapedTypeLike, TypeLike};
 use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::extract::is_function;
 use crate::front::mlir::ir::strides_and_offset;
+use crate::front::mlir::signature::KERNEL;
 use crate::front::mlir::types::{self, Space};
 
 /// The most elements that a `memref.alloc` may have to be moved to the stack.
@@ -19,7 +20,11 @@ pub(in crate::front::mlir) fn memory(root: Op<'_>, lowering: &Lowering<'_>) -> O
     {
         match op.name() {
             "memref.alloc" | "memref.alloca" => place_allocation(op, lowering)?,
-            "memref.copy" => copy(op)?,
+            "memref.dealloc" if is_shared(op.operands()[0]) => op.erase(),
+            "memref.copy" if op.operands().iter().all(|it| it.ty().is_mem_ref()) => copy(op)?,
+            "memref.copy" => {
+                return Err(lowering.unsupported(op).note("its memrefs need a known rank").into());
+            }
             // A hint, which neither GPU's code generator takes.
             "memref.prefetch" => op.erase(),
             _ => {}
@@ -55,13 +60,25 @@ pub(super) fn function_start(op: Op<'_>) -> Op<'_> {
     function.and_then(Op::body).map_or(op, |entry| entry.ops()[0])
 }
 
+/// Whether each thread runs `op` at most once in a launch.
+pub(super) fn runs_once(op: Op<'_>) -> bool {
+    op.parent()
+        .is_some_and(|parent| parent.attribute(KERNEL).is_some() && parent.body() == op.block())
+}
+
+fn is_shared(memref: Value<'_>) -> bool {
+    MemRefType::try_from(memref.ty()).is_ok_and(|ty| Space::of(ty) == Some(Space::Workgroup))
+}
+
 /// The operations that use a memref or a view of it. `None` if it leaves its block's sight.
 fn accesses(memref: Value<'_>) -> Option<Vec<Op<'_>>> {
     let mut found = Vec::new();
     for user in memref.users() {
         let escapes = matches!(user.dialect(), "scf" | "cf" | "builtin")
             || user.name().ends_with("yield")
-            || user.name().ends_with("return");
+            || user.name().ends_with("return")
+            || (matches!(user.name(), "memref.store" | "affine.store")
+                && user.operands()[0] == memref);
         if escapes
             || matches!(
                 user.name(),
@@ -87,12 +104,14 @@ fn accesses(memref: Value<'_>) -> Option<Vec<Op<'_>>> {
 fn place_allocation(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let value = op.results()[0];
     let Ok(memref) = MemRefType::try_from(value.ty()) else { return Ok(()) };
-    let is_shared = Space::of(memref) == Some(Space::Workgroup);
-    let Some(accesses) = accesses(value).filter(|_| op.operands().is_empty()) else {
+    let is_shared = is_shared(value);
+    // What runs once in a launch can go anywhere, since no later round could take its place.
+    let accesses = accesses(value).or((is_shared && runs_once(op)).then(Vec::new));
+    let Some(accesses) = accesses.filter(|_| op.operands().is_empty()) else {
         return match is_shared {
             true => Err(lowering
                 .unsupported(op)
-                .note("shared memory needs a fixed size, and cannot be yielded or returned")
+                .note("shared memory needs a fixed size, and can be yielded only if the kernel allocates it once")
                 .into()),
             false => Ok(()),
         };
@@ -114,7 +133,9 @@ fn place_allocation(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
         ),
     };
     accesses.into_iter().filter(|op| op.name() == "memref.dealloc").for_each(Op::erase);
-    op.replace(&[code.value(&placed, memref)?]);
+    let placed = code.value(&placed, memref)?;
+    placed.definer().into_iter().for_each(|new| new.set_location(op.location()));
+    op.replace(&[placed]);
     Ok(())
 }
 

@@ -4,11 +4,10 @@ use gpukernel_model::Diagnostic;
 use melior::ir::TypeLike;
 
 use super::lanes::{Lanes, Mask};
-use super::memory::shared_variable;
+use super::memory::{runs_once, shared_variable};
 use super::positions::stated_size;
 use super::subgroups::{Words, lowest_lane};
 use super::{Lowering, Op, Outcome, Snippet, op, text};
-use crate::front::mlir::signature::KERNEL;
 use crate::front::mlir::snippet::scope;
 use crate::front::mlir::types;
 
@@ -225,10 +224,7 @@ pub(super) fn all_reduce<'m>(op: Op<'m>, words: &Words, lanes: &Lanes<'m>) -> Ou
     let sum = reduction.combine.apply(&mut code, &sum, &partial, ty);
     text!(code, "scf.yield {sum} : {ty} }}");
     // In a loop, the next round must not overwrite what a slow thread has yet to read.
-    let runs_once = op
-        .parent()
-        .is_some_and(|parent| parent.attribute(KERNEL).is_some() && parent.body() == op.block());
-    if !runs_once {
+    if !runs_once(op) {
         text!(code, "gpu.barrier");
     }
     code.replace(&[&result])
