@@ -100,7 +100,7 @@ impl Compilation {
         match image.format {
             Format::Ptx => self.project.read(format!("out/{}", image.path)),
             _ => {
-                self.inspect("llvm-objdump", "-drD", image)
+                self.inspect("llvm-objdump", "-d", image)
                     + &self.inspect("llvm-readelf", "--notes", image)
             }
         }

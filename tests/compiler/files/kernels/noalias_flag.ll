@@ -2,7 +2,7 @@
 ; build: sm_80
 ; code: (?s)ld\.global.*ld\.acquire.*ld\.global
 ; build: gfx942
-; code: (?s)global_load.*global_load.*global_load
+; code: (?s)buffer_inv.*global_load
 define ptx_kernel void @run(ptr noalias %data, ptr %flag, ptr %out) {
   %before = load i32, ptr %data
   %is_set = load atomic i32, ptr %flag acquire, align 4
