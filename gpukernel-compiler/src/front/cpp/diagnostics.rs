@@ -97,10 +97,12 @@ pub(super) fn beyond_core(
         error.notes.push(format!(
             "`{name}` is not in the common core, which is all of {language} that {chip} has"
         ));
-        error.help = match hip {
-            Some(missing) => Some(format!("for the rest of HIP, {}", missing.help)),
+        let remedy = match hip {
+            Some(missing) => Some(missing.help.clone()),
             None => unsupported(&name, &source.stem(), chip).help,
         };
+        // It may as well be a slip of the pen.
+        error.help = remedy.map(|remedy| format!("if it is {language}'s, then {remedy}"));
         error
     };
     errors.into_iter().map(explain).collect()
