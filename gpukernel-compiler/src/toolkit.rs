@@ -34,7 +34,8 @@ pub enum Tool {
 
 impl Tool {
     /// What to tell someone who has no clang, or the wrong one.
-    pub const HOW_TO_GET_CLANG: &str = "install clang 22, with `apt install clang-22` or `conda install clang=22`, or set `GPUKERNEL_CLANG` to its path";
+    pub const HOW_TO_GET_CLANG: &str = "install clang 22, with `apt install clang-22` or \
+        `conda install clangxx=22`, or set `GPUKERNEL_CLANG` to its path";
 }
 
 impl fmt::Display for Tool {
