@@ -74,7 +74,7 @@ impl Planner<'_> {
             }
             if self.wanted.has_features(&coverage.required_features) {
                 let inheritable = plan.coverage.targets.len() + self.wanted.chips.len();
-                if coverage.chips.is_empty() && inheritable == 0 {
+                if coverage.inherits && coverage.chips.is_empty() && inheritable == 0 {
                     untargeted.push(found.clone());
                 }
                 let chips = coverage.chips(&plan.coverage.targets, self.wanted);
@@ -200,7 +200,8 @@ impl Planner<'_> {
         if !empty.is_empty() {
             let message = format!("no target is left for {}", some_of(empty));
             let note = "`exclude-targets`, `--only` or `GPUKERNEL_ONLY` took them all away";
-            self.report(Diagnostic::warning(message).note(note));
+            let effect = "a module with no image has no launch methods in Rust";
+            self.report(Diagnostic::warning(message).note(note).note(effect));
         }
     }
 

@@ -1,6 +1,7 @@
 //! What the docs show works, and they leave nothing out.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use support::{Project, Run, repository};
@@ -12,6 +13,19 @@ fn page(name: &str) -> String {
     fs::read_to_string(repository().join("docs").join(name)).unwrap()
 }
 
+/// The path and text of every page.
+fn pages() -> Vec<(PathBuf, String)> {
+    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs.chain([repository().join("README.md")]);
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+fn every_code_block(language: &str) -> Vec<String> {
+    let blocks: Vec<_> = pages().iter().flat_map(|(_, page)| code_blocks(page, language)).collect();
+    assert!(!blocks.is_empty());
+    blocks
+}
+
 fn code_blocks(page: &str, language: &str) -> Vec<String> {
     let blocks = page.split("```").filter_map(|it| it.strip_prefix(language)?.strip_prefix('\n'));
     blocks.map(Into::into).collect()
@@ -19,9 +33,7 @@ fn code_blocks(page: &str, language: &str) -> Vec<String> {
 
 #[test]
 fn the_workflows_pass_actionlint() {
-    let workflows = code_blocks(&page("ci.md"), "yaml");
-    assert!(!workflows.is_empty());
-    for workflow in workflows {
+    for workflow in every_code_block("yaml") {
         let project = Project::empty();
         project.write("workflow.yml", workflow);
         Command::new(ACTIONLINT.program("actionlint")).arg(project.path("workflow.yml")).succeeds();
@@ -35,6 +47,56 @@ fn the_example_of_settings_builds() {
     project.edit("Cargo.toml", "[package.metadata.gpukernel]", settings);
     project.gpukernel("build --all-features").succeeds().never_says("warning");
     assert!(images(&project, SET).contains(&"gemm_f16/sm_90a.cubin".to_owned()));
+}
+
+#[test]
+fn all_settings_are_accepted() {
+    for block in every_code_block("toml").iter().filter(|it| it.contains("metadata.gpukernel")) {
+        let project = package("", &[]);
+        project.edit("Cargo.toml", "[package.metadata.gpukernel]", block);
+        // It gets this far only with settings that it can read.
+        project.gpukernel("prebuild --check").fails().says("there is no `gpukernel-prebuilt`");
+    }
+}
+
+#[test]
+fn all_mlir_compiles() {
+    for block in every_code_block("mlir") {
+        let project = Project::empty();
+        let mut compile = project.write("a.mlir", block).gpukernel("compile a.mlir --out-dir out");
+        compile.arg("--chips=sm_80,gfx942,cpu").succeeds().never_says("warning");
+    }
+}
+
+#[test]
+fn the_readmes_program_runs_on_the_sample_kernel() {
+    let readme = page("../README.md");
+    let project = Project::host_crate("readme", "");
+    project.edit("Cargo.toml", "[package.metadata.gpukernel]", &code_blocks(&readme, "toml")[0]);
+    let body = &code_blocks(&readme, "rust")[0];
+    project.write("src/main.rs", format!("fn main() -> gpukernel::Result<()> {{ {body} Ok(()) }}"));
+    project.gpukernel("init").succeeds();
+    project.cargo("run").env("GPUKERNEL_DEVICE", "cpu").succeeds();
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    for (path, text) in pages() {
+        let prose = text.split("```").step_by(2);
+        let links = prose.flat_map(|it| it.split("](").skip(1)).filter_map(|it| it.split_once(')'));
+        for (link, _) in links.filter(|(link, _)| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            assert!(target.exists(), "{link} in {}", path.display());
+            let text = fs::read_to_string(target).unwrap_or_default().to_lowercase();
+            let headings = text.lines().filter(|line| line.starts_with('#'));
+            let mut anchors = headings.map(|heading| {
+                let is_dropped = |c: char| !c.is_alphanumeric() && !" -_".contains(c);
+                heading.replace(is_dropped, "").trim().replace(' ', "-")
+            });
+            assert!(anchor.is_empty() || anchors.any(|it| it == anchor), "{link} in {path:?}");
+        }
+    }
 }
 
 #[test]

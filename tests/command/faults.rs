@@ -82,7 +82,10 @@ fn killing_a_worker_at_any_point() {
 /// Starts a build, and waits until it is stuck in `ptxas`.
 fn stuck(project: &Project) -> Child {
     let cuda = ptxas::toolkit(project, r#"touch "$PROJECT/stuck"; sleep 600"#);
-    let build = start(project.gpukernel("build -j1").env("CUDA_HOME", cuda));
+    // Tests that a shell runs in the background would pass on that Ctrl-C is ignored.
+    let mut build = project.isolate(Command::new("env"));
+    build.arg("--default-signal").arg(support::compiler()).args(["build", "--out-dir=out"]);
+    let build = start(build.env("CUDA_HOME", cuda));
     eventually("ptxas to start", || fs::remove_file(project.path("stuck")).ok());
     build
 }
@@ -94,9 +97,9 @@ fn ctrl_c_and_kill_end_a_worker_and_its_tool() {
         let mut build = stuck(&project);
         // A terminal signals the whole foreground group.
         signal(name, &format!("-{}", build.id()));
-        assert!(!build.wait().unwrap().success());
+        assert!(!eventually("the command to end", || build.try_wait().unwrap()).success());
         assert_nothing_runs(&project);
-        assert!(!project.path(SET).exists());
+        assert!(!project.path("out").exists());
     }
     assert_eq!(tally(&mut project.gpukernel("build")), (1, 0));
 }

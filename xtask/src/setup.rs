@@ -42,6 +42,7 @@ pub(crate) fn system() -> Result<()> {
         apt_as_root("update")?.run()?;
         let mut head_start = head_start().spawn()?;
         let outcome = apt_as_root("install --yes --no-install-recommends")?.args(missing).run();
+        eprintln!("Compiling dependencies, which takes a minute or two");
         // Whatever went wrong there will again, in the build that shows its errors.
         head_start.wait()?;
         outcome?;

@@ -77,7 +77,11 @@ impl<'a> Node<'a> {
 
     /// The values in a table.
     pub(super) fn fields(self) -> Option<Vec<Self>> {
-        let syntax = self.syntax.and_then(|syntax| syntax.get_ref().as_table());
+        // Among the values, a date looks like a table with one odd key.
+        let syntax = match self.syntax {
+            Some(syntax) => Some(syntax.get_ref().as_table()?),
+            None => None,
+        };
         let fields = self.value.as_object()?.iter().map(|(key, value)| {
             let entry = syntax.and_then(|table| table.get_key_value(key.as_str()));
             let (key_start, syntax) = entry.map(|(key, value)| (key.span().start, value)).unzip();
