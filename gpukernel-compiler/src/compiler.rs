@@ -28,6 +28,8 @@ impl Compiler {
     /// Compiles one module of `source` for one target. Jobs are fastest in the order of their
     /// source, module and back end.
     pub fn compile(&mut self, source: &Source, job: &Job) -> Outcome<Compiled> {
+        // NVIDIA's machine numbers the calls that it has seen, and the numbers reach the PTX.
+        self.machines.retain(|(target, _), _| !matches!(target.chip(), Chip::Nvidia(_)));
         let machine = match self.machines.entry((job.target.clone(), job.host.clone())) {
             Entry::Occupied(known) => &*known.into_mut(),
             Entry::Vacant(new) => new.insert(Machine::new(&job.target, &job.host, None)?),

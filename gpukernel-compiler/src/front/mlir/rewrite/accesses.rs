@@ -11,6 +11,9 @@ use super::{Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::ir::strides_and_offset;
 use crate::front::mlir::types::{self, shape_of};
 
+/// Marks the access to one element of a gather or scatter that may have left its row.
+pub(super) const LEAVES_ROW: &str = "gpukernel.leaves_row";
+
 /// Which element of the memref each of the vector's goes with.
 #[derive(Clone, Copy)]
 pub(super) enum Reach<'m> {
@@ -66,6 +69,11 @@ impl<'m> Access<'m> {
             data,
             ty,
         })
+    }
+
+    /// A gather's offsets count on through the rows that follow, so only its buffer bounds it.
+    pub(super) fn leaves_row(&self) -> bool {
+        matches!(self.reach, Reach::Scattered(_)) && self.memref_type.rank() > 1
     }
 
     /// The indices of the element at `at`, where `along` is its distance along the last dimension.
@@ -124,17 +132,16 @@ impl<'m> Access<'m> {
             Some(data) => code.input(data),
             None => op!(code, "ub.poison : {ty}"),
         };
+        let mark = if self.leaves_row() { LEAVES_ROW } else { "" };
         self.each_element(&mut code, |code, at, bit, indices| {
-            let (own, indices) = (element(code, &vector, ty, at), indices.join(", "));
+            let own = element(code, &vector, ty, at);
+            let place = format!("{memref}[{}] {{{mark}}} : {memref_type}", indices.join(", "));
             let bit = bit.map_or_else(|| op!(code, "arith.constant true"), str::to_owned);
             if self.op.results().is_empty() {
-                return text!(
-                    code,
-                    "scf.if {bit} {{ memref.store {own}, {memref}[{indices}] : {memref_type} }}"
-                );
+                return text!(code, "scf.if {bit} {{ memref.store {own}, {place} }}");
             }
             let value = op!(code, "scf.if {bit} -> {scalar} {{");
-            let loaded = op!(code, "memref.load {memref}[{indices}] : {memref_type}");
+            let loaded = op!(code, "memref.load {place}");
             text!(code, "scf.yield {loaded} : {scalar} }} else {{ scf.yield {own} : {scalar} }}");
             vector = op!(code, "vector.insert {value}, {vector}{at:?} : {scalar} into {ty}");
         });

@@ -6,7 +6,7 @@
 use melior::ir::ShapedTypeLike;
 use melior::ir::r#type::MemRefType;
 
-use super::accesses::{Access, Reach};
+use super::accesses::{Access, LEAVES_ROW};
 use super::origins::buffers;
 use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::ir::strides_and_offset;
@@ -41,7 +41,10 @@ pub(in crate::front::mlir) fn bounds(root: Op<'_>, lowering: &Lowering<'_>) -> O
             None => {
                 let indices: Vec<_> =
                     operands[at + 1..].iter().map(|&index| code.input(index)).collect();
-                checked.check(&mut code, &indices);
+                match op.attribute(LEAVES_ROW) {
+                    Some(_) => checked.check_buffer(&mut code, &indices),
+                    None => checked.check(&mut code, &indices),
+                }
             }
         }
         code.insert(&[])?;
@@ -67,8 +70,6 @@ impl<'m> Checked<'m> {
     }
 
     fn check_vector(&self, code: &mut Snippet<'m>, access: &Access<'m>) {
-        // A gather's offsets count through the rows that follow, so only its buffer bounds it.
-        let stays_in_row = !matches!(access.reach, Reach::Scattered(_)) || self.ty.rank() == 1;
         let shape = types::shape_of(access.ty);
         access.each_element(code, |code, at, bit, indices| {
             let is_end = at.iter().all(|&at| at == 0)
@@ -79,10 +80,10 @@ impl<'m> Checked<'m> {
                 };
             };
             text!(code, "scf.if {bit} {{");
-            if stays_in_row {
-                self.check(code, indices)
-            } else {
+            if access.leaves_row() {
                 self.check_buffer(code, indices)
+            } else {
+                self.check(code, indices)
             }
             text!(code, "}}");
         });
