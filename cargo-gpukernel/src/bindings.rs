@@ -12,8 +12,7 @@ mod signature;
 mod tests;
 mod types;
 
-use gpukernel_model::manifest::Module;
-use gpukernel_model::{Diagnostic, ident};
+use gpukernel_model::{Chip, Diagnostic, Kernel, ident};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -24,9 +23,12 @@ use types::Types;
 /// A call of these would reach a method that every type has, and not the kernel's.
 const SHADOWED_METHODS: &[&str] = &["into", "try_into"];
 
-/// The bindings for `modules`, which share a name, and warnings about them.
-pub(crate) fn generate(modules: &[&Module]) -> (String, Vec<Diagnostic>) {
-    let signatures = signature::of(modules);
+/// The kernels that a module has on one chip.
+pub(crate) type Version<'a> = (Chip, &'a [Kernel]);
+
+/// The bindings for the `versions` of the modules of one name, and warnings about them.
+pub(crate) fn generate(versions: &[Version<'_>]) -> (String, Vec<Diagnostic>) {
+    let signatures = signature::of(versions);
     let mut warnings: Vec<_> = signatures.iter().flat_map(Signature::warnings).collect();
     let names = method_names(&signatures, &mut warnings);
     let mut types = Types::new();

@@ -33,6 +33,8 @@ pub(crate) struct Plan {
 pub(crate) struct PlannedModule {
     pub(crate) found: Found,
     pub(crate) targets: Vec<PlannedTarget>,
+    /// If this build leaves its name no image, a target that it has in other builds.
+    pub(crate) absent_target: Option<PlannedTarget>,
 }
 
 #[derive(Clone, Debug)]
@@ -79,13 +81,13 @@ impl Planner<'_> {
                 }
                 let chips = coverage.chips(&plan.coverage.targets, self.wanted);
                 let targets = chips.iter().filter_map(|chip| targets.get(chip).cloned()).collect();
-                plan.modules.push(PlannedModule { found, targets });
+                plan.modules.push(PlannedModule { found, targets, absent_target: None });
             }
             plan.coverage.modules.push(coverage);
         }
         self.report_untargeted(&untargeted);
         if !self.diagnostics.iter().any(Diagnostic::is_error) {
-            self.warn_of_empty_modules(&plan);
+            self.note_empty_modules(&mut plan);
         }
         (plan, self.diagnostics)
     }
@@ -127,6 +129,12 @@ impl Planner<'_> {
             }
         }
         (coverage, targets)
+    }
+
+    /// A target that a module has in a build that asks for nothing special.
+    fn usual_target(&self, found: &Found) -> Option<PlannedTarget> {
+        let mut usual = Planner { wanted: &Wanted::default(), diagnostics: Vec::new(), ..*self };
+        usual.resolve(found).1.into_values().next_back()
     }
 
     /// The package's targets, or those that replace them. A chip that the settings name too keeps
@@ -192,16 +200,19 @@ impl Planner<'_> {
         }
     }
 
-    fn warn_of_empty_modules(&mut self, plan: &Plan) {
-        let compiled = plan.modules.iter().filter(|module| !module.targets.is_empty());
-        let compiled: BTreeSet<_> = compiled.map(|module| &*module.found.info.name).collect();
-        let names = plan.modules.iter().map(|module| &*module.found.info.name);
-        let empty = unique(names.filter(|name| !compiled.contains(name)));
+    /// Warns of the names that get no image, and gives their modules an absent target.
+    fn note_empty_modules(&mut self, plan: &mut Plan) {
+        let mut empty = Vec::new();
+        for namesakes in plan.modules.chunk_by_mut(|a, b| a.found.info.name == b.found.info.name) {
+            if namesakes.iter().all(|module| module.targets.is_empty()) {
+                namesakes.iter_mut().for_each(|it| it.absent_target = self.usual_target(&it.found));
+                empty.push(&*namesakes[0].found.info.name);
+            }
+        }
         if !empty.is_empty() {
             let message = format!("no target is left for {}", some_of(empty));
             let note = "`exclude-targets`, `--only` or `GPUKERNEL_ONLY` took them all away";
-            let effect = "a module with no image has no launch methods in Rust";
-            self.report(Diagnostic::warning(message).note(note).note(effect));
+            self.report(Diagnostic::warning(message).note(note));
         }
     }
 

@@ -19,6 +19,7 @@ use gpukernel_model::Diagnostic;
 use gpukernel_model::manifest::Wanted;
 
 use self::files::Files;
+use self::jobs::Purpose;
 pub(crate) use self::measure::Ptx;
 pub(crate) use self::partition::Partition;
 use crate::cache::Cache;
@@ -92,10 +93,12 @@ impl Session<'_> {
         goal: &Goal,
     ) -> Result<(ArtifactSet, Vec<Diagnostic>)> {
         let (scanned, plan) = self.plan(unit, goal)?;
-        let jobs = self.jobs(unit, goal, &scanned, &plan);
+        let jobs = self.jobs(unit, goal, &scanned, &plan, Purpose::Images);
         let built = jobs.and_then(|jobs| self.compile(unit, jobs, false));
-        let built = scanned.verdict().and(built)?;
+        let mut built = scanned.verdict().and(built)?;
         let over_budget = self.check_budgets(unit, &built)?;
+        let jobs = self.jobs(unit, goal, &scanned, &plan, Purpose::Signatures)?;
+        built.extend(self.read_signatures(unit, jobs)?);
         Ok((self.assemble(unit, &scanned, &plan, &built)?, over_budget))
     }
 
@@ -107,7 +110,7 @@ impl Session<'_> {
         partition: Partition,
     ) -> Result<()> {
         let (scanned, plan) = self.plan(unit, goal)?;
-        let mut jobs = self.jobs(unit, goal, &scanned, &plan)?;
+        let mut jobs = self.jobs(unit, goal, &scanned, &plan, Purpose::Images)?;
         jobs.retain(|job| partition.holds(&job.name));
         self.compile(unit, jobs, true).and(scanned.verdict())
     }

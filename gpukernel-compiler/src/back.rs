@@ -62,6 +62,9 @@ pub(crate) fn compile(
     machine.claim(&mut unit);
     build.keep_stage(Stage::LlvmIr, "input.ll", || Ok(unit.text()))?;
     build.result.kernels = kernels::describe(&mut build, &unit)?;
+    if job.signatures_only {
+        return Ok(build.result);
+    }
     if build.kernels().is_empty() {
         let warning = Diagnostic::warning(format!("the module `{}` has no kernel", program.name));
         build.result.warnings.push(warning.help(

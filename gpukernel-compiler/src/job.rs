@@ -21,6 +21,8 @@ pub struct Job {
     pub host: String,
     /// The stages to keep.
     pub emit: BTreeSet<Stage>,
+    /// Whether to stop once the kernels are known, and give no image.
+    pub signatures_only: bool,
     /// The vendor files.
     pub toolkit: Toolkit,
 }

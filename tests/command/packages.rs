@@ -77,6 +77,28 @@ fn flags_choose_chips_and_win_over_variables() {
 }
 
 #[test]
+fn a_module_that_is_left_no_image_keeps_its_methods() {
+    let settings =
+        "targets = ['sm_80', 'cpu']\nmodules = [{ match = 'gpu', exclude-targets = ['cpu'] }]";
+    let project = package(settings, &["any", "gpu"]);
+    let bindings = || project.read(format!("{SET}/gpu/bindings.rs"));
+    project.gpukernel("build").succeeds();
+    let whole = bindings();
+    for narrowed in ["build --only cpu", "build --chips cpu"] {
+        assert_eq!(tally(&mut project.gpukernel(narrowed)), (0, 1));
+        assert_eq!(images(&project, SET).len(), 1);
+        assert_eq!(bindings(), whole);
+    }
+
+    // Whoever leaves out a vendor need not have its headers.
+    project
+        .write("kernels/gpu.mlir", module("other"))
+        .write("kernels/gpu.cu", "__global__ void k() {}");
+    let mut build = project.gpukernel("build --only cpu");
+    build.env("CUDA_HOME", project.root()).succeeds().says("`gpu` has no launch methods");
+}
+
+#[test]
 fn features_turn_modules_on() {
     let settings = "targets = ['sm_80']
         modules = [{ match = 'gemm', required-features = ['gemm'] },

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use gpukernel_model::manifest::Module;
 use gpukernel_model::{Access, Chip, Diagnostic, Element, Kernel, Param, ParamType, Scalar};
 
+use super::Version;
 use super::docs::{code, list};
 
 pub(super) struct Signature<'a> {
@@ -35,21 +35,21 @@ pub(super) enum Passing<'a> {
     Bytes,
 }
 
-/// The kernels of `modules`, in the order that they first appear.
-pub(super) fn of<'a>(modules: &[&'a Module]) -> Vec<Signature<'a>> {
-    let mut images: Vec<_> = modules.iter().flat_map(|module| &module.images).collect();
-    images.dedup_by_key(|image| image.chip);
+/// The kernels of a module, in the order that they first appear.
+pub(super) fn of<'a>(module: &[Version<'a>]) -> Vec<Signature<'a>> {
+    let mut chips = module.to_vec();
+    chips.dedup_by_key(|&mut (chip, _)| chip);
     let (mut kernels, mut places) = (Vec::<Vec<_>>::new(), BTreeMap::new());
-    for image in &images {
-        for kernel in &image.kernels {
+    for &(chip, of_chip) in &chips {
+        for kernel in of_chip {
             let place = *places.entry(&kernel.name).or_insert(kernels.len());
             kernels.resize_with(kernels.len().max(place + 1), Vec::new);
-            kernels[place].push((image.chip, kernel));
+            kernels[place].push((chip, kernel));
         }
     }
     let signature = |versions: Vec<(Chip, &'a Kernel)>| Signature {
         name: &versions[0].1.name,
-        is_partial: versions.len() < images.len(),
+        is_partial: versions.len() < chips.len(),
         params: versions.iter().map(|(_, kernel)| Some(parameters(kernel))).reduce(merge).flatten(),
         versions,
     };
@@ -118,16 +118,13 @@ impl Signature<'_> {
             ];
         }
         let unmapped = |param: &Param| {
-            match &param.ty {
-            ParamType::Unmapped(spelling) => Some(
-                Diagnostic::warning(format!(
-                    "kernel {name} takes the type {}, which cannot be mapped to Rust",
-                    code(spelling)
-                ))
-                .note("its method takes that argument raw, as bytes of which only the number is checked"),
-            ),
-            _ => None,
-        }
+            let ParamType::Unmapped(spelling) = &param.ty else { return None };
+            let ty = code(spelling);
+            let message =
+                format!("kernel {name} takes the type {ty}, which cannot be mapped to Rust");
+            let note =
+                "its method takes that argument raw, as bytes of which only the number is checked";
+            Some(Diagnostic::warning(message).note(note))
         };
         self.versions[0].1.params.iter().filter_map(unmapped).collect()
     }

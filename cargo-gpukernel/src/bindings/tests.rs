@@ -1,7 +1,5 @@
 //! Kernels are written as a manifest has them. The tests package compiles real bindings.
 
-use gpukernel_model::manifest::Image;
-use gpukernel_model::{Format, Options};
 use serde_json::{Value, json};
 
 use super::*;
@@ -22,18 +20,11 @@ fn pointer(access: &str) -> Value {
 
 /// The code on one line, and the warnings.
 fn bindings(images: &[(&str, &[Value])]) -> (String, Vec<String>) {
-    let image = |(chip, kernels): &(&str, &[Value])| Image {
-        chip: chip.parse().unwrap(),
-        format: Format::Ptx,
-        path: String::new(),
-        sha256: String::new(),
-        options: Options::default(),
-        ptx_version: None,
-        cpu: None,
-        kernels: serde_json::from_value(json!(kernels)).unwrap(),
-    };
-    let module = Module { images: images.iter().map(image).collect(), ..Module::default() };
-    let (text, warnings) = generate(&[&module]);
+    let kernels = images.iter().map(|(_, kernels)| serde_json::from_value(json!(kernels)).unwrap());
+    let kernels: Vec<Vec<Kernel>> = kernels.collect();
+    let chips = images.iter().map(|(chip, _)| chip.parse().unwrap());
+    let (text, warnings) =
+        generate(&chips.zip(kernels.iter().map(Vec::as_slice)).collect::<Vec<_>>());
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ").replace("::gpukernel::", "");
     (text, warnings.into_iter().map(|warning| warning.message).collect())
 }

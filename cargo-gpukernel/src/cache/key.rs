@@ -90,7 +90,7 @@ impl Ingredients {
             ("its place in the sources", json!((position, folder))),
             ("its options", json!([chip, options, host])),
             ("a linked library", json!(libraries)),
-            ("`--emit`", json!(job.emit)),
+            ("`--emit`", json!((&job.emit, job.signatures_only))),
         ];
         Self(named.map(|(name, value)| (name.to_owned(), value.to_string())).into())
     }
@@ -154,6 +154,7 @@ mod tests {
                 root: "/p".into(),
                 host: "x86_64-unknown-linux-gnu".into(),
                 emit: BTreeSet::new(),
+                signatures_only: false,
                 toolkit: Toolkit::default(),
             },
             libraries: vec!["1".into(), "2".into()],
@@ -175,6 +176,7 @@ mod tests {
         assert!(changes_key(&plain, |it| it.job.target = target("sm_80", r#"{"ftz": true}"#)));
         assert!(changes_key(&plain, |it| it.libraries.reverse()));
         assert!(changes_key(&plain, |it| _ = it.job.emit.insert(Stage::Asm)));
+        assert!(changes_key(&plain, |it| it.job.signatures_only = true));
         assert!(changes_key(&target("cpu", "{}"), |it| it.job.host = "aarch64-apple-darwin".into()));
     }
 

@@ -46,8 +46,10 @@ impl Session<'_> {
         });
         let mut modules: Vec<_> = modules.collect();
         let mut inputs = scanned.inputs.clone();
+        let mut versions = BTreeMap::<&str, Vec<bindings::Version<'_>>>::new();
         for (job, compiled) in built {
             let module = &mut modules[job.module];
+            versions.entry(&job.found.info.name).or_default().push((job.chip(), &compiled.kernels));
             let host = job.host().map(|host| format!("-{}", portable(host))).unwrap_or_default();
             let stem = format!("{}/{}{host}", folders[&*module.name], job.chip().file_stem());
             for image in &compiled.images {
@@ -81,7 +83,7 @@ impl Session<'_> {
         let mut diagnostics = Vec::new();
         for namesakes in modules.chunk_by(|a, b| a.name == b.name) {
             let Module { name, source, .. } = &namesakes[0];
-            let (text, found) = bindings::generate(&namesakes.iter().collect::<Vec<_>>());
+            let (text, found) = bindings::generate(&versions.remove(&**name).unwrap_or_default());
             diagnostics.extend(
                 found.into_iter().map(|it| anchored(it, &unit.sources[source], &unit.root)),
             );

@@ -40,6 +40,16 @@ pub(super) fn show(
     }
 }
 
+/// The warning for a module with no image, whose `job` for signatures gave `errors`.
+pub(super) fn without_methods(job: &PlannedJob<'_>, errors: Vec<Diagnostic>) -> Diagnostic {
+    let (name, chip) = (&job.found.info.name, job.chip());
+    let first = errors.into_iter().next();
+    let notes = first.iter().map(|error| format!("for {chip}: {}", error.message)).collect();
+    let message = format!("`{name}` has no launch methods, since its kernels cannot be read");
+    let warning = Diagnostic::warning(message).at(job.found.location.clone());
+    Diagnostic { notes, help: first.and_then(|error| error.help), ..warning }
+}
+
 /// Makes every file that `diagnostic` names an absolute path. `own` is the source that it is about.
 pub(super) fn anchored(mut diagnostic: Diagnostic, own: &Path, root: &Path) -> Diagnostic {
     for location in diagnostic.locations_mut() {

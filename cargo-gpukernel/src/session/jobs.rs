@@ -13,7 +13,7 @@ use super::{Goal, Session, diagnostics};
 use crate::cache::{History, Ingredients, Miss, Needs, Record, Stored, Tier};
 use crate::failure::{Failure, Result};
 use crate::plan::{Found, Plan, PlannedTarget};
-use crate::pool::{Reply, Task, Work};
+use crate::pool::{Batch, Reply, Task, Work};
 use crate::shell::{Message, Shell, counted};
 use crate::unit::Unit;
 
@@ -83,6 +83,9 @@ impl PlannedJob<'_> {
 
     /// Counts the job, and tells those who asked where its result came from.
     fn announce(&self, unit: &Unit, cached: bool, why: &str, shell: &mut Shell) {
+        if self.job.signatures_only {
+            return;
+        }
         let tally = shell.tally_mut();
         *(if cached { &mut tally.cached } else { &mut tally.compiled }) += 1;
         shell.detail(
@@ -104,6 +107,14 @@ impl PlannedJob<'_> {
 /// A job and its result.
 pub(super) type Built<'a> = (PlannedJob<'a>, Compiled);
 
+/// What a module's jobs are for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Images,
+    /// The bindings of a module that gets no image.
+    Signatures,
+}
+
 impl Session<'_> {
     pub(super) fn jobs<'a>(
         &self,
@@ -111,7 +122,9 @@ impl Session<'_> {
         goal: &Goal,
         scanned: &Scanned,
         plan: &'a Plan,
+        purpose: Purpose,
     ) -> Result<Vec<PlannedJob<'a>>> {
+        let signatures_only = purpose == Purpose::Signatures;
         let mut jobs = Vec::new();
         let mut siblings = BTreeMap::<_, u64>::new();
         plan.coverage
@@ -121,7 +134,9 @@ impl Session<'_> {
         for (place, module) in plan.modules.iter().enumerate() {
             let found = &module.found;
             let source = &scanned.sources[&found.source];
-            for planned in &module.targets {
+            let targets =
+                if signatures_only { module.absent_target.as_slice() } else { &module.targets };
+            for planned in targets {
                 let chip = planned.target.chip();
                 let no_host = [String::new()];
                 for host in if chip == Chip::Cpu { &*goal.wanted.hosts } else { &no_host } {
@@ -130,14 +145,16 @@ impl Session<'_> {
                         target: planned.target.clone(),
                         root: unit.root.clone(),
                         host: host.clone(),
-                        emit: goal.emit.clone(),
+                        emit: if signatures_only { BTreeSet::new() } else { goal.emit.clone() },
+                        signatures_only,
                         toolkit: self.files.toolkit.clone(),
                     };
                     let libraries = self.files.libraries(planned, &unit.root)?;
                     let on_host =
                         if chip == Chip::Cpu { format!(" on {host}") } else { String::new() };
+                    let part = if signatures_only { "the signatures of " } else { "" };
                     jobs.push(PlannedJob {
-                        name: format!("`{}` for {chip}{on_host}", found.info.name),
+                        name: format!("{part}`{}` for {chip}{on_host}", found.info.name),
                         module: place,
                         found,
                         planned,
@@ -162,6 +179,40 @@ impl Session<'_> {
         share_hits: bool,
     ) -> Result<Vec<Built<'a>>> {
         let batch = self.batch("Building", unit.settings.limits);
+        let outcomes = self.run(unit, &jobs, batch, share_hits)?;
+        diagnostics::show(&jobs, &outcomes, &unit.root, self.shell);
+        let built =
+            jobs.into_iter().zip(outcomes).map(|(job, outcome)| Some((job, outcome?.ok()?)));
+        built.collect::<Option<_>>().ok_or(Failure::Reported)
+    }
+
+    /// The results of those `jobs` for signatures that succeed. The others are only warnings, since
+    /// their target may have been left out for want of its vendor's headers.
+    pub(super) fn read_signatures<'a>(
+        &mut self,
+        unit: &Unit,
+        jobs: Vec<PlannedJob<'a>>,
+    ) -> Result<Vec<Built<'a>>> {
+        let batch = Batch { keep_going: true, ..self.batch("Reading", unit.settings.limits) };
+        let outcomes = self.run(unit, &jobs, batch, false)?;
+        let mut read = Vec::new();
+        for (job, outcome) in jobs.into_iter().zip(outcomes.into_iter().flatten()) {
+            match outcome {
+                Ok(compiled) => read.push((job, compiled)),
+                Err(errors) => self.shell.diagnostic(&diagnostics::without_methods(&job, errors)),
+            }
+        }
+        Ok(read)
+    }
+
+    /// The outcome of each job, but for those that a failure kept from starting.
+    fn run(
+        &mut self,
+        unit: &Unit,
+        jobs: &[PlannedJob<'_>],
+        batch: Batch,
+        share_hits: bool,
+    ) -> Result<Vec<Option<Outcome<Compiled>>>> {
         let Self { shell, pool, files, inputs, .. } = self;
         let cache = &files.cache;
         let resolve = |needs: &Needs| files.resolve(needs, &unit.root);
@@ -232,9 +283,6 @@ impl Session<'_> {
 
         let needs: BTreeSet<_> = outcomes.iter().flatten().flatten().map(Needs::of).collect();
         inputs.extend(needs.iter().flat_map(|needs| files.to_watch(needs, &unit.root)));
-        diagnostics::show(&jobs, &outcomes, &unit.root, shell);
-        let built =
-            jobs.into_iter().zip(outcomes).map(|(job, outcome)| Some((job, outcome?.ok()?)));
-        built.collect::<Option<_>>().ok_or(Failure::Reported)
+        Ok(outcomes)
     }
 }
