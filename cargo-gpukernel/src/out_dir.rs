@@ -5,7 +5,7 @@
 //! failed write leaves the old set whole, and the next build finishes a move that was interrupted.
 //! In between, the old manifest's digests do not match, so nothing trusts the mixture.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -30,75 +30,75 @@ pub(crate) fn install(set: &ArtifactSet, folder: &Path, owner: Owner) -> Fallibl
     fs::create_dir_all(folder).map_err(cannot("create", folder))?;
     let lock = File::open(folder).map_err(cannot("open", folder))?;
     lock.lock().map_err(cannot("lock", folder))?;
-    let staging = folder.join(STAGING);
-    commit(&staging, folder)?;
+    finish_interrupted(folder)?;
 
-    let old = set::read_manifest(folder).ok();
-    let listed: BTreeMap<_, _> = old.iter().flat_map(Manifest::files).collect();
     let json = set.manifest.to_json().into_bytes();
-    let files = set.files.iter().map(|(name, bytes)| (name.as_str(), bytes));
-    let mut changed = Vec::new();
-    for (name, bytes) in files.chain([(FILE_NAME, &json)]) {
-        let path = folder.join(name);
-        if fs::read(&path).is_ok_and(|present| present == *bytes) {
-            continue;
-        }
-        let is_ours = listed.contains_key(name) || name == FILE_NAME && old.is_some();
-        if owner == Owner::User && !is_ours && path.symlink_metadata().is_ok() {
-            return Err(in_the_way(&path).into());
-        }
-        if name != FILE_NAME {
-            changed.push((name, bytes));
-        } else if changed.is_empty() {
-            return stage_and_commit(&[], &json, folder);
-        }
-    }
-    if changed.is_empty() { Ok(()) } else { stage_and_commit(&changed, &json, folder) }
-}
-
-fn stage_and_commit(files: &[(&str, &Vec<u8>)], manifest: &[u8], folder: &Path) -> Fallible<()> {
-    let staging = folder.join(STAGING);
-    let staged = files
-        .iter()
-        .try_for_each(|(name, bytes)| {
-            set::write_file(&staging.join(name), bytes)?;
-            // Made now, since the commit must not need space.
-            let parent = parent_of(folder, name);
-            fs::create_dir_all(&parent).map_err(cannot("create", &parent))
-        })
-        .and_then(|()| set::write_file(&staging.join(FILE_NAME), manifest));
-    if staged.is_err() {
-        _ = fs::remove_dir_all(&staging);
-    }
-    staged.and_then(|()| commit(&staging, folder))
-}
-
-/// Moves a completely staged set into place, or drops one that is not complete.
-fn commit(staging: &Path, folder: &Path) -> Fallible<()> {
-    if !staging.exists() {
+    let differs =
+        |name: &str, bytes: &[u8]| !fs::read(folder.join(name)).is_ok_and(|it| it == bytes);
+    let files = set.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
+    let mut changed: Vec<_> = files.filter(|(name, bytes)| differs(name, bytes)).collect();
+    if changed.is_empty() && !differs(FILE_NAME, &json) {
         return Ok(());
     }
-    if let Ok(new) = set::read_manifest(staging) {
-        let kept: BTreeMap<_, _> = new.files().collect();
-        let old = set::read_manifest(folder).unwrap_or_default();
-        for (name, sha256) in old.files().filter(|(name, _)| !kept.contains_key(name)) {
-            // A file that someone has edited since is theirs now.
-            let path = folder.join(name);
-            let is_as_written = |bytes: Vec<u8>| {
-                digest::of_bytes(&bytes) == sha256 || digest::of_input(&bytes) == sha256
-            };
-            if fs::read(&path).is_ok_and(is_as_written) {
-                fs::remove_file(&path).map_err(cannot("remove", &path))?;
-                _ = fs::remove_dir(parent_of(folder, name));
-            }
-        }
-        for name in kept.into_keys().chain([FILE_NAME]).filter(|name| staging.join(name).exists()) {
-            let (path, parent) = (folder.join(name), parent_of(folder, name));
-            fs::create_dir_all(&parent).map_err(cannot("create", &parent))?;
-            fs::rename(staging.join(name), &path).map_err(cannot("write", &path))?;
+    changed.push((FILE_NAME, &json));
+
+    let old = set::read_manifest(folder).ok();
+    if owner == Owner::User {
+        let listed =
+            old.iter().flat_map(|old| old.files().map(|(name, _)| name).chain([FILE_NAME]));
+        let ours: BTreeSet<_> = listed.collect();
+        let others = changed.iter().filter(|(name, _)| !ours.contains(name));
+        let mut paths = others.map(|(name, _)| folder.join(name));
+        if let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) {
+            return Err(in_the_way(&path).into());
         }
     }
-    fs::remove_dir_all(staging).map_err(cannot("remove", staging))
+    stage(&changed, folder)?;
+    commit(&old.unwrap_or_default(), &set.manifest, folder)
+}
+
+fn stage(files: &[(&str, &[u8])], folder: &Path) -> Fallible<()> {
+    let staging = folder.join(STAGING);
+    let staged = files.iter().try_for_each(|(name, bytes)| {
+        // Made now, since the commit must not need space.
+        let parent = parent_of(folder, name);
+        fs::create_dir_all(&parent).map_err(cannot("create", &parent))?;
+        set::write_file(&staging.join(name), bytes)
+    });
+    staged.inspect_err(|_| _ = fs::remove_dir_all(&staging))
+}
+
+/// Moves in a set that an earlier build staged completely, or drops one that it did not.
+fn finish_interrupted(folder: &Path) -> Fallible<()> {
+    let staging = folder.join(STAGING);
+    match set::read_manifest(&staging) {
+        Ok(new) => commit(&set::read_manifest(folder).unwrap_or_default(), &new, folder),
+        Err(_) if !staging.exists() => Ok(()),
+        Err(_) => fs::remove_dir_all(&staging).map_err(cannot("remove", &staging)),
+    }
+}
+
+/// Moves the staged files of `new` into place, and removes those that only `old` has.
+fn commit(old: &Manifest, new: &Manifest, folder: &Path) -> Fallible<()> {
+    let staging = folder.join(STAGING);
+    let kept: BTreeSet<_> = new.files().map(|(name, _)| name).collect();
+    for (name, sha256) in old.files().filter(|(name, _)| !kept.contains(name)) {
+        // A file that someone has edited since is theirs now.
+        let path = folder.join(name);
+        let is_as_written = |bytes: Vec<u8>| {
+            digest::of_bytes(&bytes) == sha256 || digest::of_input(&bytes) == sha256
+        };
+        if fs::read(&path).is_ok_and(is_as_written) {
+            fs::remove_file(&path).map_err(cannot("remove", &path))?;
+            _ = fs::remove_dir(parent_of(folder, name));
+        }
+    }
+    for name in kept.into_iter().chain([FILE_NAME]).filter(|name| staging.join(name).exists()) {
+        let (path, parent) = (folder.join(name), parent_of(folder, name));
+        fs::create_dir_all(&parent).map_err(cannot("create", &parent))?;
+        fs::rename(staging.join(name), &path).map_err(cannot("write", &path))?;
+    }
+    fs::remove_dir_all(&staging).map_err(cannot("remove", &staging))
 }
 
 fn parent_of(folder: &Path, name: &str) -> PathBuf {

@@ -226,3 +226,10 @@ impl Pool {
         Some(Done { index, outcome, took: since.elapsed() })
     }
 }
+
+impl Drop for Pool {
+    /// A process takes milliseconds to end, so all are told before the first is waited for.
+    fn drop(&mut self) {
+        self.idle.iter().for_each(Process::kill);
+    }
+}

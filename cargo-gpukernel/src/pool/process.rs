@@ -105,12 +105,16 @@ impl Process {
         error
     }
 
-    fn end(&mut self) -> Option<ExitStatus> {
+    pub(super) fn kill(&self) {
         if self.status.is_none() {
             // SAFETY: the child leads its group and has not been waited for, so the id is still its.
             unsafe { libc::killpg(self.child.id().cast_signed(), libc::SIGKILL) };
-            self.status = self.child.wait().ok();
         }
+    }
+
+    fn end(&mut self) -> Option<ExitStatus> {
+        self.kill();
+        self.status = self.status.or_else(|| self.child.wait().ok());
         self.status
     }
 }

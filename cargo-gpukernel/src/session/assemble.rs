@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use gpukernel_build::shared::set::ArtifactSet;
 use gpukernel_build::shared::{cannot, digest, paths};
 use gpukernel_compiler::Header;
+use gpukernel_model::Diagnostic;
 use gpukernel_model::manifest::{self, Bindings, File, Image, Manifest, Module, Origin};
 
 use super::Session;
@@ -12,6 +13,7 @@ use super::diagnostics::anchored;
 use super::jobs::Built;
 use super::scan::Scanned;
 use crate::bindings;
+use crate::cache::Key;
 use crate::failure::Result;
 use crate::plan::Plan;
 use crate::unit::Unit;
@@ -83,7 +85,7 @@ impl Session<'_> {
         let mut diagnostics = Vec::new();
         for namesakes in modules.chunk_by(|a, b| a.name == b.name) {
             let Module { name, source, .. } = &namesakes[0];
-            let (text, found) = bindings::generate(&versions.remove(&**name).unwrap_or_default());
+            let (text, found) = self.bindings(&versions.remove(&**name).unwrap_or_default());
             diagnostics.extend(
                 found.into_iter().map(|it| anchored(it, &unit.sources[source], &unit.root)),
             );
@@ -104,6 +106,17 @@ impl Session<'_> {
             coverage: plan.coverage.clone(),
         };
         Ok(ArtifactSet { manifest, files })
+    }
+
+    /// Formatting bindings would be a quarter of a build that compiles nothing, so they are cached.
+    fn bindings(&self, versions: &[bindings::Version<'_>]) -> (String, Vec<Diagnostic>) {
+        let json = serde_json::to_string(versions).expect("kernels hold no map");
+        let (cache, key) = (&self.files.cache, Key::new("bindings", &[&json]));
+        cache.get(&key).unwrap_or_else(|| {
+            let generated = bindings::generate(versions);
+            cache.put(&key, &generated);
+            generated
+        })
     }
 }
 
