@@ -97,7 +97,7 @@ pub(crate) struct Init {
     pub(crate) manifest_path: Option<PathBuf>,
     /// Take the gpukernel crates from this Git repository
     #[arg(long, value_name = "URL", conflicts_with = "path")]
-    pub(crate) git: Option<String>,
+    pub(crate) git: Option<url::Url>,
     /// Take the gpukernel crates from this checkout
     #[arg(long, value_name = "DIR")]
     pub(crate) path: Option<PathBuf>,

@@ -67,7 +67,9 @@ fn install_sdks(named: &[Sdk], shell: &mut Shell) -> Result<()> {
 
 /// What the flags ask for.
 fn goal(targets: &Targets, features: Option<BTreeSet<String>>, emit: &[Emit]) -> Goal {
-    let hosts: BTreeSet<_> = targets.target.iter().cloned().collect();
+    let triple =
+        |name: &String| if name == "host-tuple" { env!("HOST_TRIPLE") } else { name }.into();
+    let hosts: BTreeSet<_> = targets.target.iter().map(triple).collect();
     let (chips, only) = (targets.chips.concat(), targets.only.concat());
     Goal {
         wanted: Wanted { chips, only, features, hosts: hosts.into_iter().collect() },

@@ -6,7 +6,7 @@ use std::path::Path;
 use gpukernel_build::shared::paths;
 use gpukernel_compiler::{ModuleInfo, WrittenTarget};
 use gpukernel_model::manifest::{Coverage, ModuleCoverage, Wanted};
-use gpukernel_model::{Chip, Diagnostic, Location, Target};
+use gpukernel_model::{Chip, Diagnostic, Location, Target, ident};
 
 use crate::settings::{Layer, Rule, Settings, TargetEntry};
 use crate::suggest;
@@ -61,6 +61,7 @@ impl Planner<'_> {
     pub(crate) fn plan(mut self, mut modules: Vec<Found>) -> (Plan, Vec<Diagnostic>) {
         modules.sort_by(|a, b| (&a.info.name, &a.source).cmp(&(&b.info.name, &b.source)));
         self.warn_of_idle_rules(&modules);
+        self.check_rust_names(&modules);
         let mut plan = Plan::default();
         plan.coverage.targets = unique(self.settings.targets.iter().map(|entry| entry.chip));
         let mut owners = BTreeMap::new();
@@ -181,6 +182,22 @@ impl Planner<'_> {
                 let place = layer.places.get(cause.key).or(entry.location.as_ref()).cloned();
                 self.report(Diagnostic::error(cause.message).at(place).help(cause.help));
                 None
+            }
+        }
+    }
+
+    fn check_rust_names(&mut self, modules: &[Found]) {
+        let mut owners = BTreeMap::new();
+        for found in modules {
+            let (name, in_rust) = (&found.info.name, ident::module(&found.info.name));
+            let owner = *owners.entry(in_rust.clone()).or_insert(found);
+            if owner.info.name != *name {
+                let other = &owner.info.name;
+                let message =
+                    format!("the modules `{other}` and `{name}` would both be `{in_rust}` in Rust");
+                let error =
+                    Diagnostic::error(message).at(found.location.clone()).help("rename one");
+                self.report(error.label(owner.location.clone(), "the other one is here"));
             }
         }
     }

@@ -59,7 +59,7 @@ impl Unit {
                 workspace_settings: package.workspace_settings,
                 member: package.member,
                 extensions,
-                inputs: Vec::new(),
+                ..Origin::default()
             },
         };
         shell.check(&unit.check_entries(&found.fruitless))?;
@@ -132,7 +132,10 @@ impl Unit {
             diagnostics.push(
                 Diagnostic::error(format!("`{}` has no kernel sources", self.title()))
                     .note(format!("looked in `{}`; {kinds}", folder.display()))
-                    .help("put them there, or set `sources` in `[package.metadata.gpukernel]`"),
+                    .help(
+                        "put them there, or set `sources` in `[package.metadata.gpukernel]`; \
+                         `sources = []` suits a package whose build script generates them all",
+                    ),
             );
         }
         diagnostics

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, MetadataCommand};
-use gpukernel_build::shared::Fallible;
 use gpukernel_build::shared::package::Package;
+use gpukernel_build::shared::{Fallible, set};
 use gpukernel_model::Diagnostic;
 
 use crate::cli::{Features, Packages};
@@ -38,8 +38,14 @@ impl Workspace {
     }
 
     /// Where `build` puts artifact sets unless it is told otherwise.
-    pub(crate) fn default_out_dir(&self) -> PathBuf {
-        self.0.target_directory.join("gpukernel").into()
+    pub(crate) fn default_out_dir(&self) -> Fallible<PathBuf> {
+        let target = self.0.target_directory.as_std_path();
+        // Cargo keeps the folder out of backups only if it is the one to make it.
+        if !target.exists() {
+            let tag = "Signature: 8a477f597d28d172789f06886806bc55\n";
+            set::write_file(&target.join("CACHEDIR.TAG"), tag.as_bytes())?;
+        }
+        Ok(target.join("gpukernel"))
     }
 
     /// The members that `selection` names, whether or not they have kernels.

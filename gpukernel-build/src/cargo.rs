@@ -16,6 +16,7 @@ pub(crate) struct Cargo {
     variables: BTreeSet<String>,
     paths: BTreeSet<PathBuf>,
     warnings: Vec<String>,
+    runs_again: bool,
 }
 
 impl Cargo {
@@ -44,6 +45,11 @@ impl Cargo {
         self.paths.extend(paths);
     }
 
+    /// Has the next build run the script, whatever changes.
+    pub(crate) fn run_again(&mut self) {
+        self.runs_again = true;
+    }
+
     pub(crate) fn warn(&mut self, text: &str) {
         self.warnings.extend(text.trim_end().lines().map(str::to_owned));
     }
@@ -57,6 +63,9 @@ impl Cargo {
         let watchable = self.paths.iter().flat_map(|path| watchable(path, &out_dir));
         for path in watchable.collect::<BTreeSet<_>>() {
             println!("cargo::rerun-if-changed={}", path.display());
+        }
+        if self.runs_again {
+            println!("cargo::rerun-if-changed=.gpukernel-never-exists");
         }
         self.warnings.iter().for_each(|line| println!("cargo::warning={line}"));
     }
@@ -92,6 +101,12 @@ pub(crate) fn required(name: &str) -> Fallible<OsString> {
     unwatched(name).ok_or_else(|| {
         Diagnostic::error(format!("`{name}` is not set")).help("call this from `build.rs`").into()
     })
+}
+
+/// Where Cargo keeps what it downloads.
+pub(crate) fn home() -> Option<PathBuf> {
+    let default = || env::home_dir().map(|home| home.join(".cargo"));
+    unwatched("CARGO_HOME").map(PathBuf::from).or_else(default)
 }
 
 /// A variable that Cargo accounts for itself, or that cannot change the result.

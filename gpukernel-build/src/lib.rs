@@ -16,6 +16,7 @@ mod cargo;
 mod compiler;
 mod embed;
 mod error;
+mod publishing;
 mod script;
 #[doc(hidden)]
 pub mod shared;
@@ -68,7 +69,8 @@ impl Build {
         cargo.tell();
     }
 
-    /// Embeds the kernels, or returns why it cannot.
+    /// Embeds the kernels, or returns why it cannot. After an error `include_kernels!` does not
+    /// compile, and Cargo runs the script again in each build.
     ///
     /// ```no_run
     /// println!("cargo::rustc-check-cfg=cfg(has_kernels)");
@@ -80,6 +82,11 @@ impl Build {
     pub fn try_build(&self) -> Result<(), Error> {
         let mut cargo = Cargo::default();
         let outcome = script::run(&mut cargo, &self.sources);
+        if outcome.is_err() {
+            embed::withdraw();
+            // The cause may be one that Cargo cannot watch, such as a missing program.
+            cargo.run_again();
+        }
         cargo.tell();
         outcome
     }

@@ -11,8 +11,8 @@ use crate::shared::package::{PREBUILT_DIR, Package};
 use crate::shared::protocol::{self, Generated, Request};
 use crate::shared::set::{self, ArtifactSet};
 use crate::shared::{Fallible, cannot, paths};
-use crate::stored::{self, Stored};
-use crate::{Error, compiler, embed};
+use crate::stored::Stored;
+use crate::{Error, compiler, embed, publishing};
 
 /// What `GPUKERNEL_PREBUILT` says.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +50,7 @@ pub(crate) fn run(cargo: &mut Cargo, generated: &[PathBuf]) -> Result<(), Error>
         }
     };
     let manifest = set.map_err(Error::own)?.manifest;
-    let embedded = embed::write(&set_dir, &manifest, &script.out_dir);
+    let embedded = embed::write(script.cargo, &set_dir, &manifest, &script.out_dir);
     embedded.map_err(cannot("embed the kernels in", &script.out_dir)).map_err(Error::own)
 }
 
@@ -64,7 +64,7 @@ impl<'a> Script<'a> {
     fn new(cargo: &'a mut Cargo, generated: &'a [PathBuf]) -> Fallible<Self> {
         let root = PathBuf::from(cargo::required("CARGO_MANIFEST_DIR")?);
         let out_dir = PathBuf::from(cargo::required("OUT_DIR")?);
-        let package = Package::read(&root, stored::cargo_home().as_deref())?;
+        let package = Package::read(&root, cargo::home().as_deref())?;
         cargo.watch(package.manifests());
         let features = cargo::required("CARGO_CFG_FEATURE")?;
         let wanted = Wanted {
@@ -94,11 +94,12 @@ impl<'a> Script<'a> {
         let mode = self.mode()?;
         let prebuilt = Stored { folder: self.package.prebuilt_dir(), is_prebuilt: true };
         // Those who download the crate have no compiler, so its publisher's must not help out.
-        if stored::is_verification(&self.package) {
+        if publishing::is_verification(&self.package) {
             if self.generated.is_empty() && set::exists(&prebuilt.folder) {
                 let set = prebuilt.open(self.cargo, &self.package, &self.wanted)??;
                 return Ok(Choice::Stored(set.into()));
             }
+            publishing::check_settings_travel(&self.package)?;
             let why = self.why_nothing_is_prebuilt(Prebuilt::Auto);
             self.cargo.warn(&format!("{why}, so its users will need cargo-gpukernel"));
         }

@@ -12,6 +12,7 @@ mod memory;
 mod nvvm;
 mod params;
 mod printf;
+mod ranges;
 mod rocdl;
 mod symbols;
 
@@ -62,6 +63,7 @@ pub(crate) fn compile(
     machine.claim(&mut unit);
     build.keep_stage(Stage::LlvmIr, "input.ll", || Ok(unit.text()))?;
     build.result.kernels = kernels::describe(&mut build, &unit)?;
+    ranges::move_to_bounds(&unit, &mut build.result.kernels);
     if job.signatures_only {
         return Ok(build.result);
     }

@@ -34,6 +34,7 @@ impl Format {
     }
 
     /// The extension of a file in this format.
+    #[doc(hidden)]
     pub fn extension(self) -> &'static str {
         if self == Self::Object { "o" } else { self.name() }
     }

@@ -20,6 +20,15 @@ pub fn snake(name: &str) -> String {
     starting_with_letter(ascii(name).to_snake_case(), "unnamed", "n")
 }
 
+/// The Rust module for a module of kernels, as it is written.
+pub fn module(name: &str) -> String {
+    match snake(name) {
+        // It would hide the crate from the very call of `gpukernel::include_kernels!`.
+        word if word == "gpukernel" => word + "_",
+        word => escaped(&word),
+    }
+}
+
 /// The name of a type, before [`escaped`].
 pub fn camel(name: &str) -> String {
     starting_with_letter(ascii(name).to_upper_camel_case(), "Unnamed", "N")

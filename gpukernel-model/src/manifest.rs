@@ -30,6 +30,9 @@ pub struct Manifest {
     pub compiler: String,
     /// The package's name. Loose files have none.
     pub package: Option<String>,
+    /// A digest of the origin and the files together. A merge of two manifests cannot match it.
+    #[serde(default)]
+    pub seal: String,
     /// The modules, by name and then source. Two may share a name, if they share no chip.
     pub modules: Vec<Module>,
     /// The Rust bindings: one file for each module name.

@@ -111,7 +111,7 @@ impl Device {
         } else if name.starts_with("gfx") {
             Some(Self::Amd(AmdDevice::new(name, (u32::MAX, 0))))
         } else {
-            let number = name.strip_prefix("sm_")?.parse().ok()?;
+            let number = name.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()?;
             Some(Self::Nvidia(NvidiaDevice { number, cuda: (u32::MAX, 0) }))
         }
     }

@@ -180,6 +180,15 @@ impl fmt::Display for Error {
                          only for the hosts in `cpu-hosts`; for another, install cargo-gpukernel \
                          and build with GPUKERNEL_PREBUILT=ignore",
                     ),
+                    Some(target)
+                        if misfits.iter().any(|it| it.split(' ').next() == Some(target)) =>
+                    {
+                        write!(
+                            f,
+                            "\nhelp: update the driver, or build \"{target}\" for an older one: as a \
+                             cubin, or with a lower `abi`"
+                        )
+                    }
                     Some(target) => write!(
                         f,
                         "\nhelp: add \"{target}\" to the module's `targets` under \

@@ -44,8 +44,11 @@ pub struct ModuleTable {
 unsafe impl Sync for ModuleTable {}
 
 impl Module {
+    /// # Safety
+    ///
+    /// Each image is as the compiler made it, since drivers read it unchecked.
     #[doc(hidden)]
-    pub const fn new(name: &'static str, images: &'static [Image]) -> Self {
+    pub const unsafe fn new(name: &'static str, images: &'static [Image]) -> Self {
         Self { name, images }
     }
 

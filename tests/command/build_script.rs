@@ -91,6 +91,14 @@ fn generated_sources_and_hostile_names_reach_the_program() {
     project.write("build.rs", script).write("src/main.rs", program);
     project.cargo("run").succeeds().says(".entry zero(");
     project.cargo("build -v").succeeds().says("Fresh generated");
+
+    // A script that goes on after an error does not get the kernels of its last run.
+    project.edit("build.rs", "gpu.return", "gpu.leave").edit(
+        "build.rs",
+        "build()?",
+        "build().unwrap_or(())",
+    );
+    project.cargo("build").fails().says("the build script could not embed the kernels");
 }
 
 #[test]

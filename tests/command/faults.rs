@@ -131,6 +131,8 @@ fn a_ptxas_that_fails_or_is_too_old() {
     let cuda = ptxas::toolkit(&project, "sed -i 's/^.version .*/.version 99.0/' input.ptx");
     let output = project.gpukernel("build").env("CUDA_HOME", cuda).fails();
     output.says("needs PTX 99.0").says("knows only up to ");
+    let output = project.gpukernel("build --chips sm_110").fails();
+    output.says("needs PTX 9.0 on sm_110").says("is of CUDA 12.9");
 }
 
 /// A build on a disk that fills up: no file can grow past `blocks` of 512 bytes.

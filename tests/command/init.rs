@@ -67,3 +67,14 @@ fn it_keeps_a_manifests_line_ends_and_inline_tables() {
     assert_eq!(manifest.matches('\n').count(), manifest.matches("\r\n").count());
     project.gpukernel("build --only sm_80").succeeds();
 }
+
+#[test]
+fn it_says_what_would_keep_the_sample_from_running() {
+    let own =
+        "build = false\n[package.metadata.gpukernel]\nftz = true\n[dependencies]\ngpukernel = '7'";
+    let project = library(&format!("{MANIFEST}{own}"));
+    project.gpukernel("init --git git@example:a/b").fails().says("invalid value");
+    let output = project.gpukernel("init --git file:///some/where").succeeds();
+    output.says("`build = false`").says("`gpukernel` is a dependency already");
+    assert!(project.read("Cargo.toml").contains("targets = "));
+}

@@ -243,3 +243,19 @@ fn completions_offer_the_public_commands() {
     let mut bash = project.isolate(std::process::Command::new("bash"));
     assert_eq!(bash.args(["-c", complete]).succeeds().stdout, "--keep-going\n");
 }
+
+#[test]
+fn an_out_dir_among_the_sources_hides_none_and_adds_none() {
+    let project = package("targets = ['sm_80']", &["p/a"]);
+    project.write("kernels/p/a.mlir", module("a"));
+    project.gpukernel("build --out-dir kernels --emit mlir").succeeds();
+    project.gpukernel("build --target host-tuple").succeeds();
+    assert_eq!(images(&project, SET), ["a/sm_80.ptx"]);
+    assert!(project.read("target/CACHEDIR.TAG").starts_with("Signature: 8a477f59"));
+}
+
+#[test]
+fn modules_that_would_share_a_name_in_rust_are_refused() {
+    let project = package("targets = ['sm_80']", &["layerNorm", "layer_norm"]);
+    project.gpukernel("build").fails().says("would both be `layer_norm` in Rust");
+}

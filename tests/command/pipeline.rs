@@ -123,10 +123,11 @@ fn a_stale_set_fails_the_publishers_verification() {
     output.says("`kernels/a.mlir` changed").says("run `cargo gpukernel prebuild -p verified`");
 
     project.edit("crates/lib/Cargo.toml", "edition", "exclude = ['gpukernel-prebuilt']\nedition");
+    package().fails().says("the published crate would lose `ftz`, `targets`");
     project.edit(
         "crates/lib/Cargo.toml",
         "[dependencies]",
-        "targets = ['sm_80', 'cpu']\n[dependencies]",
+        "targets = ['sm_80', 'cpu']\nftz = false\n[dependencies]",
     );
     package().succeeds().says("so its users will need cargo-gpukernel");
 }

@@ -202,3 +202,32 @@ fn two_checkouts_give_the_same_bytes() {
     let different: Vec<_> = sets[0].keys().filter(|&it| sets[0][it] != sets[1][it]).collect();
     assert!(different.is_empty(), "{different:?}");
 }
+
+#[test]
+fn a_merge_of_two_sets_is_not_trusted() {
+    let project = prebuilt("targets = ['sm_80']\nopt-level = 2", &["a"]);
+    let manifest = format!("{PREBUILT}/gpukernel.json");
+    // One side's settings, with the other's images.
+    project.edit("Cargo.toml", "opt-level = 2", "opt-level = 3");
+    project.edit(&manifest, r#""opt-level": 2"#, r#""opt-level": 3"#);
+    project.gpukernel("prebuild --check").fails().says("was merged or edited");
+    script(&project, "").fails().says("was merged or edited");
+
+    project.edit(&manifest, r#"  "seal""#, "<<<<<<< HEAD\n  \"seal\"");
+    script_with_compiler(&project, "").succeeds().says("so this build compiles its own");
+}
+
+#[test]
+fn the_first_releases_seal_still_holds() {
+    let path = support::repository().join("gpukernel-model/src/manifest/first_release.json");
+    let manifest =
+        gpukernel_model::manifest::Manifest::from_json(&fs::read(path).unwrap()).unwrap();
+    assert_eq!(gpukernel_build::shared::set::seal(&manifest), manifest.seal);
+}
+
+#[test]
+fn a_target_with_no_archiver_can_still_be_checked() {
+    let project = prebuilt("targets = ['cpu']", &["a"]);
+    let output = script(&project, "").env("TARGET", "x86_64-pc-windows-msvc").succeeds();
+    output.says("the cpu kernels will not link").says("never-exists");
+}

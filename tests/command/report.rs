@@ -138,4 +138,31 @@ fn spills_have_a_budget() {
     project.write("kernels/a.ll", format!("{head} {{\n{loads}{stores}  ret void\n}}\n"));
     let output = project.gpukernel("build").fails();
     output.says("`hoard` uses ").says(" bytes of spills on sm_80, and `max-spill-bytes` is 0");
+
+    // Those of a function that it calls count too.
+    let source = format!(
+        "define void @hoard(ptr %x) noinline {{\n{loads}{stores}  ret void\n}}
+         define ptx_kernel void @caller(ptr %x) \"nvvm.maxnreg\"=\"32\" {{
+           call void @hoard(ptr %x)
+           ret void
+         }}"
+    );
+    project.write("kernels/a.ll", source).gpukernel("build").fails().says("`caller` uses ");
+}
+
+#[test]
+fn only_what_is_gone_counts_as_removed() {
+    let settings = "targets = ['sm_80', 'gfx942']
+        modules = [{ match = 'gemm', required-features = ['gemm'] }]
+        [features]
+        gemm = []";
+    let project = package(settings, &["a", "gemm"]);
+    project.gpukernel("build --all-features --out-dir before").succeeds();
+    project.gpukernel("report --baseline before").succeeds().says("No change from the baseline");
+
+    project.edit("Cargo.toml", "\"p\"", "\"q\"").gpukernel("build --out-dir after").succeeds();
+    let rows = rows(&project, "report --artifacts after --baseline before --chips gfx942");
+    let changes: Vec<_> = rows.iter().map(|row| [&row["package"], &row["change"]]).collect();
+    assert_eq!(changes, [["q", "added"], ["p", "removed"], ["p", "removed"]]);
+    project.gpukernel("report --artifacts after -p p").fails().says("has no artifact set of `p`");
 }

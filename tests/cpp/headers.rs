@@ -42,6 +42,45 @@ fn the_cache_follows_them() {
 }
 
 #[test]
+fn a_new_file_that_changes_what_is_included_is_noticed() {
+    let source = "#include \"stddef.h\"\n#include <late.h>
+        #if __has_include(\"tuning.h\")\n#define NAME tuned\n#endif\n__global__ void NAME() {}";
+    let arguments = "targets = ['cpu']\ncpu-hosts = ['x86_64-unknown-linux-gnu']
+        clang-args = ['-Ifirst', '-I', 'second', '@arguments']";
+    let project = package(arguments, source);
+    project.write("second/late.h", "").write("arguments", "").gpukernel("prebuild").succeeds();
+    for (file, text, name) in [
+        ("kernels/tuning.h", "", "tuned"),
+        ("kernels/stddef.h", "#define NAME own", "own"),
+        ("first/late.h", "#define NAME early", "early"),
+        ("arguments", "-DNAME=argued", "argued"),
+    ] {
+        let old = fs::read(project.path(file));
+        project.write(file, text).gpukernel("build").succeeds();
+        assert_eq!(names(&project, "cpu"), [name]);
+        project.gpukernel("prebuild --check").fails().says(file);
+        if old.is_err() {
+            fs::remove_file(project.path(file)).unwrap();
+        }
+    }
+}
+
+#[test]
+fn one_above_a_linked_folder_leaves_a_set_fresh() {
+    let project = Project::package("ported", "targets = ['gfx942']");
+    project.write("shared/gpu/k.cu", "#include \"../common.h\"\n__global__ void k() {}");
+    project.write("shared/common.h", "");
+    std::os::unix::fs::symlink("shared/gpu", project.path("kernels")).unwrap();
+    project.gpukernel("prebuild").succeeds();
+    project.gpukernel("prebuild --check").succeeds();
+    project
+        .write("shared/common.h", "// Edited.")
+        .gpukernel("prebuild --check")
+        .fails()
+        .says("common.h");
+}
+
+#[test]
 fn equal_sources_in_two_folders_have_their_own() {
     let project = package("targets = ['cpu']", SOURCE);
     project.write("kernels/outer.cuh", "#define NAME above\n").gpukernel("build").succeeds();

@@ -1,6 +1,7 @@
 // What `include_kernels!` puts around the bindings, but for the images.
 #![allow(dead_code)]
 
-static MODULE: gpukernel::Module = gpukernel::Module::new("kernels", &[]);
+// SAFETY: it has no image.
+static MODULE: gpukernel::Module = unsafe { gpukernel::Module::new("kernels", &[]) };
 
 include!("bindings.rs");

@@ -73,7 +73,8 @@ fn load(version: u32) -> Result<LoadedModule> {
     let table = unsafe { &*std::ptr::from_ref(table).cast::<ModuleTable>() };
     let image =
         Image::new("old.mlir", "cpu", Format::Object, &[], KERNELS).with_table(ENTRY, table);
-    Box::leak(Box::new(Module::new("old", vec![image].leak()))).load(&cpu())
+    // SAFETY: the table is written to the interface.
+    Box::leak(Box::new(unsafe { Module::new("old", vec![image].leak()) })).load(&cpu())
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_launch_on_another_stream_keeps_cudarcs_events() {
         let [home, other] = [(); 2].map(|()| context.new_stream().unwrap());
         let (x, mut y) = (home.clone_htod(&[1]).unwrap(), home.alloc_zeros(1).unwrap());
         let values = values::load(&Device::from_cudarc(&home).unwrap()).unwrap();
-        let other = Stream::from_cudarc(&other);
+        let other = Stream::from_cudarc(&other).unwrap();
         driver.events();
         // SAFETY: the stand-in runs nothing.
         unsafe { values.copy(Launch::linear(1, 1).on(&other), &x, &mut y) }.unwrap();
@@ -105,5 +105,14 @@ fn a_slice_belongs_to_its_context() {
         let (values, mut y) = (values::load(&device).unwrap(), device.zeros(1).unwrap());
         // SAFETY: it is not launched.
         refused(unsafe { values.copy(Launch::linear(1, 1), &x, &mut y) }, "is on another device");
+    });
+}
+
+#[test]
+fn the_per_thread_stream_is_refused() {
+    with_driver(|_| {
+        let stream = CudaContext::new(0).unwrap().per_thread_stream();
+        refused(Device::from_cudarc(&stream), "use `new_stream`");
+        refused(Stream::from_cudarc(&stream), "use `new_stream`");
     });
 }

@@ -106,6 +106,7 @@ fn the_bytes_suit_any_other_driver_binding() -> Result<()> {
 
 #[test]
 fn a_module_without_images_names_what_takes_them_away() {
-    static EMPTY: gpukernel::Module = gpukernel::Module::new("empty", &[]);
+    // SAFETY: it has no image.
+    static EMPTY: gpukernel::Module = unsafe { gpukernel::Module::new("empty", &[]) };
     refused(EMPTY.load(&crate::cpu()), "GPUKERNEL_ONLY, GPUKERNEL_CHIPS or `exclude-targets`");
 }

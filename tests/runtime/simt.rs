@@ -76,3 +76,33 @@ fn launches_from_many_threads_do_not_meet() -> Result<()> {
     });
     Ok(())
 }
+
+#[test]
+fn a_launch_needs_no_thread_of_the_programs_own_pool() -> Result<()> {
+    let simt = simt_wave32::load(&cpu())?;
+    let counts = std::sync::Mutex::new((cpu().zeros(64)?, cpu().zeros(1)?));
+    // All but one of the pool's threads wait for the lock, and that one launches.
+    let launch = || {
+        let (visits, total) = &mut *counts.lock().unwrap();
+        // SAFETY: the grid has the shape of `visits`, and all writes are atomic.
+        unsafe { simt.visit(Launch::linear(64, 4), visits.shaped_mut([1, 1, 64]), total) }.unwrap();
+    };
+    rayon_core::scope(|scope| (0..100).for_each(|_| scope.spawn(|_| launch())));
+    assert_eq!(counts.lock().unwrap().0.download()?, [100; 64]);
+    Ok(())
+}
+
+#[test]
+fn launches_take_turns_at_stacks_when_those_run_short() -> Result<()> {
+    let simt = simt_wave32::load(&cpu())?;
+    let (launch, start) = (Launch::linear(1024, 1024).shared_bytes(4096), std::sync::Barrier::new(48));
+    let reverse = || {
+        let mut x = cpu().upload(&Vec::from_iter(0..1024)).unwrap();
+        start.wait();
+        // SAFETY: each thread has its own element, and shared memory has room for all.
+        unsafe { simt.reverse(launch, &mut x, 0) }.unwrap();
+        assert_eq!(x.download().unwrap()[0], 1023);
+    };
+    std::thread::scope(|scope| (0..48).for_each(|_| drop(scope.spawn(reverse))));
+    Ok(())
+}

@@ -44,7 +44,8 @@ pub fn module(set_dir: &Path, name: &str) -> &'static Module {
         images.extend(module.images.iter().map(|image| embed(set_dir, &module.source, image)));
     }
     assert!(!images.is_empty(), "the set has no image of `{name}`");
-    Box::leak(Box::new(Module::new(name.to_owned().leak(), images.leak())))
+    // SAFETY: the images are the compiler's.
+    Box::leak(Box::new(unsafe { Module::new(name.to_owned().leak(), images.leak()) }))
 }
 
 fn embed(set_dir: &Path, source: &str, image: &manifest::Image) -> Image {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use crate::process::{Result, Run, cargo, clear, command, llvm_tool, repository};
+use crate::process::{Result, Run, cargo, clear, command, llvm_prefix, llvm_tool, repository};
 
 #[rustfmt::skip]
 const PACKAGES: &[&str] = &[
@@ -35,8 +35,9 @@ pub(crate) fn system() -> Result<()> {
     };
     let is_installed =
         |package| known.lines().any(|line| line.strip_prefix("installed ") == Some(package));
-    let missing: Vec<_> =
-        PACKAGES.iter().copied().filter(|&package| !is_installed(package)).collect();
+    let has_own_llvm = llvm_prefix() != "/usr/lib/llvm-22";
+    let wanted = PACKAGES.iter().copied().filter(|name| !(has_own_llvm && name.contains("-22")));
+    let missing: Vec<_> = wanted.filter(|&package| !is_installed(package)).collect();
     if !missing.is_empty() {
         eprintln!("Installing from Debian, as root: {}", missing.join(" "));
         apt_as_root("update")?.run()?;

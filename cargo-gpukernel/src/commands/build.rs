@@ -15,7 +15,7 @@ pub(super) fn run(args: &Build, session: &mut Session<'_>) -> Result<()> {
     workspace::check_asked_features(&members, &args.features)?;
     let (out_dir, owner) = match &args.out_dir {
         Some(folder) => (environment::current_dir()?.join(folder), Owner::User),
-        None => (workspace.default_out_dir(), Owner::Us),
+        None => (workspace.default_out_dir()?, Owner::Us),
     };
     for_each(session, members, |session, member| {
         let unit = Unit::of_package(member.package()?, &[], session.shell)?;

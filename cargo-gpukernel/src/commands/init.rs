@@ -32,7 +32,9 @@ pub(super) fn run(args: &Init, shell: &Shell) -> Result<()> {
         return Err(error.help("choose one with `-p`").into());
     };
     let package = member.package()?;
-    edit_manifest(member.0.manifest_path.as_ref(), &package, args, shell)?;
+    let has_sources = package.settings.get("sources").is_some()
+        || !scan::scan(&package.root, &package.settings, &unit::extensions())?.sources.is_empty();
+    edit_manifest(member.0.manifest_path.as_ref(), &package, has_sources, args, shell)?;
 
     let script = member.0.targets.iter().find(|target| target.is_custom_build());
     let script =
@@ -45,8 +47,6 @@ pub(super) fn run(args: &Init, shell: &Shell) -> Result<()> {
         shell.diagnostic(&warning.help("add `gpukernel_build::build();` to its `main`"));
     }
 
-    let has_sources = package.settings.get("sources").is_some()
-        || !scan::scan(&package.root, &package.settings, &unit::extensions())?.sources.is_empty();
     if !has_sources {
         create(&package.root.join(scan::DEFAULT_SOURCES).join("blas.mlir"), KERNEL, shell)?;
         let main = package.root.join("src/main.rs");
@@ -70,7 +70,13 @@ fn create(path: &Path, text: &str, shell: &Shell) -> Fallible<bool> {
     Ok(is_free)
 }
 
-fn edit_manifest(path: &Path, package: &Package, args: &Init, shell: &Shell) -> Fallible<()> {
+fn edit_manifest(
+    path: &Path,
+    package: &Package,
+    has_sources: bool,
+    args: &Init,
+    shell: &Shell,
+) -> Fallible<()> {
     let before = fs::read_to_string(path).map_err(cannot("read", path))?;
     let odd = |what: &str| Diagnostic::error(format!("cannot add to `{}`: {what}", path.display()));
     let mut manifest: DocumentMut = before.parse().map_err(|cause| odd(&format!("{cause}")))?;
@@ -82,9 +88,19 @@ fn edit_manifest(path: &Path, package: &Package, args: &Init, shell: &Shell) -> 
         if !table.contains_key(name) {
             table.insert(name, Item::Value(dependency(name, &package.root, args)?));
             added.push(name);
+        } else if args.git.is_some() || args.path.is_some() {
+            let message = format!("`{name}` is a dependency already, and keeps its source");
+            shell.diagnostic(&Diagnostic::warning(message));
         }
     }
-    if package.settings.is_null() && package.workspace_settings.get("targets").is_none() {
+    if manifest["package"].get("build").and_then(Item::as_bool) == Some(false) {
+        let warning = Diagnostic::warning("`build = false` keeps Cargo from running `build.rs`");
+        shell.diagnostic(&warning.help("remove it from `[package]`"));
+    }
+    // Sources that have settings may get their targets from rules, but the sample does not.
+    let has_targets =
+        [&package.settings, &package.workspace_settings].iter().any(|it| !it["targets"].is_null());
+    if !has_targets && (package.settings.is_null() || !has_sources) {
         let table = table_at(&mut manifest, &["package", "metadata", "gpukernel"]);
         let table = table.ok_or_else(|| odd("`package.metadata` is no table"))?;
         table.insert("targets", toml_edit::value(Array::from_iter(TARGETS)));
@@ -135,7 +151,7 @@ fn table_at<'a>(manifest: &'a mut DocumentMut, keys: &[&str]) -> Option<&'a mut 
 fn dependency(name: &str, root: &Path, args: &Init) -> Fallible<Value> {
     let version = env!("CARGO_PKG_VERSION");
     let source = match (&args.git, &args.path) {
-        (Some(url), _) => ("git", url.clone()),
+        (Some(url), _) => ("git", url.to_string()),
         (None, Some(checkout)) => {
             let folder = environment::current_dir()?.join(checkout).join(name);
             if !folder.join("Cargo.toml").is_file() {

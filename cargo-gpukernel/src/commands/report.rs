@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gpukernel_build::shared::set::{self, ArtifactSet};
 use gpukernel_model::Diagnostic;
-use gpukernel_model::manifest::{self, Wanted};
+use gpukernel_model::manifest::{self, Manifest, Wanted};
 
 use super::{for_each, goal};
 use crate::cli::{Report, ReportFormat};
@@ -25,9 +25,19 @@ pub(super) fn run(args: &Report, session: &mut Session<'_>) -> Result<()> {
     if let Some(folder) = &args.artifacts {
         let named = &args.packages.package;
         let mut sets = sets_in(folder)?;
-        sets.retain(|set| {
-            named.is_empty() || set.manifest.package.iter().any(|it| named.contains(it))
-        });
+        // A package that only the baseline has is one whose kernels have all been removed.
+        for package in baselines.into_iter().flatten().map(|set| &set.manifest.package) {
+            if sets.iter().all(|set| set.manifest.package != *package) {
+                let manifest = Manifest { package: package.clone(), ..Manifest::default() };
+                sets.push(ArtifactSet { manifest, ..ArtifactSet::default() });
+            }
+        }
+        let is_of = |set: &ArtifactSet, name: &String| set.manifest.package.as_ref() == Some(name);
+        if let Some(name) = named.iter().find(|name| !sets.iter().any(|set| is_of(set, name))) {
+            let message = format!("`{}` has no artifact set of `{name}`", folder.display());
+            return Err(Diagnostic::error(message).into());
+        }
+        sets.retain(|set| named.is_empty() || named.iter().any(|name| is_of(set, name)));
         let wanted = goal(&args.targets, None, &[]).wanted;
         return for_each(session, sets, |session, set| {
             show(set, baselines, &wanted, Limits::default(), args, session)
@@ -55,23 +65,29 @@ fn show(
     args: &Report,
     session: &mut Session<'_>,
 ) -> Result<()> {
-    set.manifest
-        .modules
-        .iter_mut()
-        .for_each(|it| it.images.retain(|image| wanted.admits(image.chip)));
+    // A stored set was made with no regard to `--chips`, which can only filter it.
+    let is_stored = args.artifacts.is_some();
+    let is_shown = |chip| {
+        wanted.admits(chip)
+            && (!is_stored || wanted.chips.is_empty() || wanted.chips.contains(&chip))
+    };
+    set.manifest.modules.iter_mut().for_each(|it| it.images.retain(|image| is_shown(image.chip)));
     let mut rows = report::rows(&set, limits, session)?;
     if let Some(baselines) = baselines {
         let same_package = baselines.iter().find(|it| it.manifest.package == set.manifest.package);
         let mut baseline = same_package.cloned().unwrap_or_default();
         // What this build did not ask for has not been removed.
+        let Manifest { coverage, modules, .. } = &set.manifest;
+        baseline.manifest.modules.retain(|old| {
+            modules.iter().any(|it| it.name == old.name)
+                || coverage.modules.iter().all(|it| it.name != old.name)
+        });
         for module in &mut baseline.manifest.modules {
-            let is_here = |chip| {
-                set.manifest.modules.iter().flat_map(|it| &it.images).any(|it| it.chip == chip)
-            };
+            let is_here = |chip| modules.iter().flat_map(|it| &it.images).any(|it| it.chip == chip);
             module.images.retain(|image| {
-                wanted.admits(image.chip)
-                    && (wanted.chips.is_empty() || is_here(image.chip))
-                    && (args.artifacts.is_some()
+                is_shown(image.chip)
+                    && (is_stored || wanted.chips.is_empty() || is_here(image.chip))
+                    && (is_stored
                         || image.host().is_none_or(|host| wanted.hosts.iter().any(|it| it == host)))
             });
         }

@@ -50,7 +50,7 @@ pub(crate) fn serve() -> io::Result<()> {
         rmp_serde::from_read::<_, (Option<Source>, Task)>(&mut requests)
     {
         source = new_source.or(source);
-        let outcome = answer(&mut compiler, source.as_ref(), task);
+        let outcome = answer(&mut compiler, source.as_ref(), task).map_err(first_few);
         replies.write_all(&rmp_serde::to_vec_named(&outcome).map_err(io::Error::other)?)?;
     }
     Ok(())
@@ -67,6 +67,16 @@ fn answer(compiler: &mut Compiler, source: Option<&Source>, task: Task) -> Outco
         }
         _ => Err(vec![Diagnostic::error("a worker was sent a task that makes no sense")]),
     }
+}
+
+/// A generated source can have one mistake on every line.
+fn first_few(mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    const MOST: usize = 50;
+    if errors.len() > MOST {
+        let rest = errors.drain(MOST..).count();
+        errors[MOST - 1].notes.push(format!("{rest} more errors are not shown"));
+    }
+    errors
 }
 
 /// Has the kernel end this process, and any tool that it is waiting for, when the command dies.

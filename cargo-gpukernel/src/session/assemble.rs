@@ -1,8 +1,9 @@
 //! Lays results out as an artifact set, with its bindings and manifest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use gpukernel_build::shared::set::ArtifactSet;
+use gpukernel_build::shared::set::{self, ArtifactSet};
 use gpukernel_build::shared::{cannot, digest, paths};
 use gpukernel_compiler::Header;
 use gpukernel_model::Diagnostic;
@@ -48,6 +49,7 @@ impl Session<'_> {
         });
         let mut modules: Vec<_> = modules.collect();
         let mut inputs = scanned.inputs.clone();
+        let mut absent = BTreeSet::new();
         let mut versions = BTreeMap::<&str, Vec<bindings::Version<'_>>>::new();
         for (job, compiled) in built {
             let module = &mut modules[job.module];
@@ -74,10 +76,15 @@ impl Session<'_> {
                     .push(add(format!("{stem}.{}", stage.extension), stage.text.clone().into()));
             }
             for header in &compiled.headers {
-                let Header::Own(name) = header else { continue };
-                let (path, name) =
-                    (unit.root.join(name), paths::name_from(&unit.root, name.as_ref()));
-                inputs.insert(name, self.files.digest(&path).map_err(cannot("read", &path))?);
+                match header {
+                    Header::Own(name) => {
+                        let path = unit.root.join(name);
+                        let digest = self.files.digest(&path).map_err(cannot("read", &path))?;
+                        inputs.insert(header_name(&unit.root, name), digest);
+                    }
+                    Header::Absent(name) => _ = absent.insert(header_name(&unit.root, name)),
+                    Header::Vendor(..) | Header::System(_) => {}
+                }
             }
         }
 
@@ -96,15 +103,17 @@ impl Session<'_> {
         self.shell.check(&diagnostics)?;
 
         let inputs = inputs.into_iter().map(|(path, sha256)| File { path, sha256 }).collect();
-        let manifest = Manifest {
+        let mut manifest = Manifest {
             format: manifest::FORMAT,
             compiler: env!("CARGO_PKG_VERSION").to_owned(),
             package: unit.package.clone(),
+            seal: String::new(),
             modules,
             bindings: all_bindings,
-            origin: Origin { inputs, ..unit.origin.clone() },
+            origin: Origin { inputs, absent: Vec::from_iter(absent), ..unit.origin.clone() },
             coverage: plan.coverage.clone(),
         };
+        manifest.seal = set::seal(&manifest);
         Ok(ArtifactSet { manifest, files })
     }
 
@@ -120,10 +129,17 @@ impl Session<'_> {
     }
 }
 
+/// The plainest name of a header. A `..` must stay if it leads out of a linked folder.
+fn header_name(root: &Path, spelled: &str) -> String {
+    let plain = paths::name_from(root, spelled.as_ref());
+    let real = |name: &str| root.join(name).canonicalize().ok();
+    if plain == spelled || real(&plain) == real(spelled) { plain } else { spelled.to_owned() }
+}
+
 /// A folder for each module name. A module's name can be any text, and a set must unpack on file
 /// systems that ignore case, so a name that will not do as it is gets a digest.
 fn folders<'a>(names: impl Iterator<Item = &'a str> + Clone) -> BTreeMap<&'a str, String> {
-    let mut spellings = BTreeMap::<_, std::collections::BTreeSet<_>>::new();
+    let mut spellings = BTreeMap::<_, BTreeSet<_>>::new();
     names
         .clone()
         .for_each(|name| _ = spellings.entry(name.to_lowercase()).or_default().insert(name));

@@ -73,9 +73,11 @@ impl PlannedJob<'_> {
             (Miss::Absent, None) => return "it is new".to_owned(),
             (Miss::Absent, Some(last)) => last,
         };
-        let needed = files.resolve(&last.needs, &self.job.root).unwrap_or_default();
+        let needed = files.resolve(&last.needs, &self.job.root);
         let known = self.ingredients.changed_since(&last.ingredients);
-        match &*known.chain(needed.changed_since(&last.needed)).collect::<Vec<_>>() {
+        let of_needs = needed.iter().flat_map(|needed| needed.changed_since(&last.needed));
+        match &*known.chain(of_needs).collect::<Vec<_>>() {
+            [] if needed.is_none() => "a header or tool that it used is gone".to_owned(),
             [] => "its cache entry was dropped".to_owned(),
             names => format!("{} changed", names.join(" and ")),
         }

@@ -176,6 +176,8 @@ impl<'a> Reader<'a> {
     }
 
     fn option_value(&mut self, field: Node<'_>) -> Option<Options> {
+        // TOML's `nan` and `inf` arrive as null, which would pass for unset.
+        self.expect(field, (!field.value.is_null()).then_some(()), "a finite value")?;
         let cause = match serde_json::from_value(json!({ field.key: field.value })) {
             Ok(option) => return Some(option),
             Err(cause) => cause.to_string(),

@@ -1,5 +1,5 @@
-//! Times the demo's kernels on the CPU against the same loops in Rust, on the same pool of threads.
-//! `RAYON_NUM_THREADS` sets its size.
+//! Times the demo's kernels on the CPU against the same loops in Rust, on as many threads.
+//! `RAYON_NUM_THREADS` sets how many.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};

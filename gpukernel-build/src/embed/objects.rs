@@ -6,8 +6,11 @@ use std::path::Path;
 use gpukernel_model::manifest::Manifest;
 use sha2::{Digest, Sha256};
 
+use crate::cargo::Cargo;
+
 /// Makes the library in `folder` and tells Cargo where it is. Gives its name, if there are objects.
 pub(super) fn archive(
+    cargo: &mut Cargo,
     set_dir: &Path,
     manifest: &Manifest,
     folder: &Path,
@@ -29,9 +32,11 @@ pub(super) fn archive(
         std::fs::copy(set_dir.join(&object.path), &member)?;
         build.object(member);
     }
-    build.out_dir(folder).cargo_metadata(false).try_compile(&name).map_err(|error| {
-        io::Error::other(format!("cannot put the cpu objects in a library: {error}"))
-    })?;
+    // `cargo check` and `cargo doc` link nothing, and often run for a target whose tools are absent.
+    if let Err(error) = build.out_dir(folder).cargo_metadata(false).try_compile(&name) {
+        cargo.warn(&format!("the cpu kernels will not link, for want of an archiver: {error}"));
+        cargo.run_again();
+    }
     println!("cargo:rustc-link-search=native={}", folder.display());
     Ok(Some(name))
 }

@@ -59,6 +59,11 @@ pub fn compare(package: &Package, origin: &Origin) -> Fallible<Comparison> {
         }
         examined.insert(path);
     }
+    for name in origin.absent.iter().filter(|name| travels(name)) {
+        let path = package.root.join(name);
+        found.sources.extend(path.is_file().then(|| name.clone()));
+        examined.extend(path.parent().filter(|&folder| folder != package.root).map(Into::into));
+    }
     changes.extend(found.sources.iter().map(|name| format!("`{name}` is new")));
     Ok(Comparison { changes, examined })
 }

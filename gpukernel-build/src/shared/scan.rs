@@ -134,9 +134,10 @@ fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// Whether an entry is hidden, another package, a target folder or an artifact set.
+/// Whether an entry is hidden, another package, a target folder or a module in an artifact set.
 fn is_foreign(entry: &DirEntry) -> bool {
-    let marks = [CARGO_TOML, "CACHEDIR.TAG", manifest::FILE_NAME];
+    let has = |name: &str| entry.path().join(name).exists();
+    let is_in_set = || has("bindings.rs") && has(&format!("../{}", manifest::FILE_NAME));
     is_hidden(entry.path())
-        || entry.file_type().is_dir() && marks.iter().any(|mark| entry.path().join(mark).exists())
+        || entry.file_type().is_dir() && (has(CARGO_TOML) || has("CACHEDIR.TAG") || is_in_set())
 }

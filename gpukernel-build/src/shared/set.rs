@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use gpukernel_model::Diagnostic;
-use gpukernel_model::manifest::{self, Manifest, ManifestError};
+use gpukernel_model::manifest::{self, Manifest, ManifestError, Origin};
 
 use super::{Fallible, cannot, digest};
 
@@ -26,6 +26,11 @@ impl ArtifactSet {
 
     /// Reads and checks the files that `manifest` names.
     pub fn read_files(folder: &Path, manifest: Manifest) -> Fallible<Self> {
+        if manifest.seal != seal(&manifest) {
+            let path = folder.join(manifest::FILE_NAME);
+            let message = format!("`{}` was merged or edited since it was written", path.display());
+            return Err(Diagnostic::error(message).into());
+        }
         let mut files = BTreeMap::new();
         for (name, expected) in manifest.files() {
             let path = folder.join(name);
@@ -44,7 +49,7 @@ impl ArtifactSet {
 
     /// Writes the set into an empty or missing `folder`, the manifest last.
     pub fn write(&self, folder: &Path) -> Fallible<()> {
-        let json = self.manifest.to_json();
+        let json = Manifest { seal: seal(&self.manifest), ..self.manifest.clone() }.to_json();
         let named = self.manifest.files().map(|(name, _)| name);
         let files = named.filter_map(|name| Some((name, self.files.get(name)?.as_slice())));
         for (name, bytes) in files.chain([(manifest::FILE_NAME, json.as_bytes())]) {
@@ -52,6 +57,16 @@ impl ArtifactSet {
         }
         Ok(())
     }
+}
+
+/// What ties a manifest's files to its origin. Stored sets hold it, so its recipe never changes.
+pub fn seal(manifest: &Manifest) -> String {
+    let Origin { settings, workspace_settings, inputs, .. } = &manifest.origin;
+    let inputs: Vec<_> = inputs.iter().map(|input| (&input.path, &input.sha256)).collect();
+    let files: Vec<_> = manifest.files().collect();
+    let mut sealed = serde_json::json!([settings, workspace_settings, inputs, files]);
+    sealed.sort_all_objects();
+    digest::of_bytes(sealed.to_string().as_bytes())
 }
 
 /// Writes a file, and the folders that lead to it.
@@ -68,16 +83,24 @@ pub fn exists(folder: &Path) -> bool {
 
 /// Reads the manifest of the set in `folder`.
 pub fn read_manifest(folder: &Path) -> Fallible<Manifest> {
+    Ok(read_manifest_unless_damaged(folder)??)
+}
+
+/// The same, with mere damage as the inner error.
+pub fn read_manifest_unless_damaged(folder: &Path) -> Fallible<Result<Manifest, Diagnostic>> {
     let path = folder.join(manifest::FILE_NAME);
     let json = fs::read(&path).map_err(cannot("read", &path))?;
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json);
-    Manifest::from_json(json).map_err(|cause| {
-        let error = Diagnostic::error(format!("cannot use `{}`: {cause}", path.display()));
-        Box::new(match cause {
-            ManifestError::Newer { compiler, .. } => {
-                error.help(format!("update the gpukernel crates to {compiler} or later"))
-            }
-            _ => error,
-        })
-    })
+    let cause = match Manifest::from_json(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json))
+    {
+        Ok(manifest) => return Ok(Ok(manifest)),
+        Err(cause) => cause,
+    };
+    let error = Diagnostic::error(format!("cannot use `{}`: {cause}", path.display()));
+    match cause {
+        ManifestError::Malformed { .. } => Ok(Err(error)),
+        ManifestError::Newer { compiler, .. } => {
+            Err(error.help(format!("update the gpukernel crates to {compiler} or later")).into())
+        }
+        _ => Err(error.into()),
+    }
 }

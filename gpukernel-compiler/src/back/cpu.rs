@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::math::Wanted;
 use super::printf::Reads;
-use super::{Build, blame, kernels, math, printf};
+use super::{Build, blame, kernels, math, printf, ranges};
 use crate::llvm::{Place, Unit, Value};
 use crate::{Image, Outcome};
 
@@ -20,21 +20,14 @@ const C_FUNCTIONS: [&str; 11] = [
     "sincos",
 ];
 
-/// The vendors' intrinsics that mean the same on the cpu, so that lowered code runs here too.
-const VENDOR_POSITIONS: [(&str, &str); 6] = [
-    ("llvm.nvvm.read.ptx.sreg.tid.", "thread_id_"),
-    ("llvm.nvvm.read.ptx.sreg.ctaid.", "block_id_"),
-    ("llvm.nvvm.read.ptx.sreg.ntid.", "block_dim_"),
-    ("llvm.nvvm.read.ptx.sreg.nctaid.", "grid_dim_"),
-    ("llvm.amdgcn.workitem.id.", "thread_id_"),
-    ("llvm.amdgcn.workgroup.id.", "block_id_"),
-];
+/// These mean the same on the cpu, as the vendors' positions do, so lowered code runs here too.
 const VENDOR_BARRIERS: [&str; 2] =
     ["llvm.nvvm.barrier.cta.sync.aligned.all", "llvm.amdgcn.s.barrier"];
 
 pub(super) fn compile(build: &mut Build<'_>, mut unit: Unit<'_>) -> Outcome<()> {
     kernels::refuse_clusters(build)?;
     // Each use of a wrapper around the device interface becomes a site of its own, with its line.
+    inline_barriers(&unit);
     build.machine.run(&mut unit, "always-inline").map_err(|error| build.failure(&error))?;
     adopt_vendor_code(build, &unit)?;
     let functions = hide_names(build, &unit);
@@ -74,15 +67,34 @@ pub(super) fn compile(build: &mut Build<'_>, mut unit: Unit<'_>) -> Outcome<()> 
     Ok(())
 }
 
+/// Marks every function that leads to a barrier for inlining, so that threads that call it from two
+/// places do not seem to meet.
+fn inline_barriers(unit: &Unit<'_>) {
+    let (editor, kernels) = (unit.editor(), unit.kernels());
+    let barriers = VENDOR_BARRIERS.into_iter().chain(["__gpukernel_barrier"]);
+    let mut waiting: Vec<_> = barriers.filter_map(|name| unit.function(name)).collect();
+    let mut next = 0;
+    while let Some(&callee) = waiting.get(next) {
+        for caller in callee.calls().into_iter().filter_map(Value::parent) {
+            if !waiting.contains(&caller) && !kernels.contains(&caller) {
+                for name in ["noinline", "optnone"] {
+                    editor.remove_attribute(caller, Place::Function, name);
+                }
+                editor.set_attribute(caller, "alwaysinline", "");
+                waiting.push(caller);
+            }
+        }
+        next += 1;
+    }
+}
+
 /// Maps the vendors' positions and barriers to the device interface, and refuses the rest.
 fn adopt_vendor_code(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
     let editor = unit.editor();
     for instruction in unit.instructions() {
         let Some(callee) = instruction.callee() else { continue };
         let name = callee.name();
-        let position = VENDOR_POSITIONS.iter().find_map(|(theirs, ours)| {
-            Some(format!("{ours}{}", name.strip_prefix(theirs).filter(|&axis| axis != "w")?))
-        });
+        let position = ranges::position(&name).map(|(of, axis)| format!("{of}_{axis}"));
         let is_barrier = VENDOR_BARRIERS.contains(&&*name);
         if let Some(ours) = position.or(is_barrier.then(|| "barrier".to_owned())) {
             editor.replace_with_call(instruction, &format!("__gpukernel_{ours}"), &[]);

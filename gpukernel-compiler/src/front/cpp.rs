@@ -6,6 +6,7 @@ mod clang;
 mod diagnostics;
 mod files;
 mod headers;
+mod rivals;
 mod signatures;
 mod types;
 

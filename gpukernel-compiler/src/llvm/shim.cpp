@@ -3,6 +3,8 @@
 #include "lld/Common/Driver.h"
 #include "llvm-c/Core.h"
 #include "llvm-c/TargetMachine.h"
+#include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Linker/Linker.h"
@@ -35,6 +37,22 @@ bool gpukernel_link_needed(LLVMModuleRef module, LLVMModuleRef library) {
 
 void gpukernel_expand_constant_users(LLVMValueRef constant) {
   llvm::convertUsersOfConstantsToInstructions({llvm::unwrap<llvm::Constant>(constant)});
+}
+
+// Takes the range of its result off `call`, and gives the greatest value that it allowed.
+uint64_t gpukernel_take_range(LLVMValueRef value) {
+  auto *call = llvm::unwrap<llvm::CallBase>(value);
+  uint64_t most = UINT64_MAX;
+  if (const auto stated = call->getAttributes().getRetAttr(llvm::Attribute::Range);
+      stated.isValid()) {
+    most = stated.getRange().getUnsignedMax().getLimitedValue();
+  }
+  if (const auto *node = call->getMetadata(llvm::LLVMContext::MD_range)) {
+    most = llvm::getConstantRangeFromMetadata(*node).getUnsignedMax().getLimitedValue(most);
+  }
+  call->removeRetAttr(llvm::Attribute::Range);
+  call->setMetadata(llvm::LLVMContext::MD_range, nullptr);
+  return most;
 }
 
 bool gpukernel_knows_feature(LLVMTargetMachineRef machine, const char *name) {

@@ -13,6 +13,7 @@ unsafe extern "C" {
     fn gpukernel_lld(arguments: *const *const c_char, count: usize) -> *mut c_char;
     fn gpukernel_link_needed(module: LLVMModuleRef, library: LLVMModuleRef) -> bool;
     fn gpukernel_expand_constant_users(constant: LLVMValueRef);
+    fn gpukernel_take_range(call: LLVMValueRef) -> u64;
     fn gpukernel_knows_feature(machine: LLVMTargetMachineRef, name: *const c_char) -> bool;
     fn gpukernel_declaration(function: LLVMValueRef) -> *mut c_char;
     fn gpukernel_keep_only_lines(module: LLVMModuleRef, as_directives: bool);
@@ -54,6 +55,13 @@ pub(super) fn knows_feature(machine: &TargetMachine, name: &str) -> bool {
 }
 
 impl Value<'_> {
+    /// Takes the range of its result off a call, and gives the greatest value that it allowed.
+    pub(crate) fn take_range(self) -> u64 {
+        assert!(self.callee().is_some());
+        // SAFETY: it is a call.
+        unsafe { gpukernel_take_range(self.0) }
+    }
+
     /// How the source declares a function, if its debug information says.
     pub(crate) fn declaration(self) -> Option<Declaration> {
         assert!(self.is_function());

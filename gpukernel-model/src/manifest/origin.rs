@@ -23,4 +23,7 @@ pub struct Origin {
     /// Every source, library and header that was read, by its path from the package. The digest of
     /// a text file leaves out its byte-order mark and the CR of each CRLF.
     pub inputs: Vec<File>,
+    /// The paths that had no file, and where one could change what a source includes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub absent: Vec<String>,
 }

@@ -8,6 +8,7 @@ mod grid;
 mod printf;
 mod stacks;
 mod subgroup;
+mod threads;
 
 use std::alloc::{self, Layout};
 use std::ptr;
@@ -36,11 +37,7 @@ pub(super) fn probe() -> Presence {
         let description = Description {
             space: Space { kind: DeviceKind::Cpu, id: 0 },
             index,
-            name: format!(
-                "{}, {} threads",
-                std::env::consts::ARCH,
-                rayon_core::current_num_threads()
-            ),
+            name: format!("{}, {} threads", std::env::consts::ARCH, threads::count()),
             driver_version: None,
             chip: selection::Device::Cpu,
             limits: LIMITS,

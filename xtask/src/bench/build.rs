@@ -10,7 +10,8 @@ use crate::process::{Result, Run, cargo, clear, command, downstream, repository}
 
 const MODULES: usize = 48;
 const CHIPS: [&str; 4] = ["sm_80", "sm_90", "gfx942", "gfx1100"];
-const ROUNDS: usize = 5;
+/// As many as the examples have modules, so that each is edited once.
+const ROUNDS: usize = 6;
 
 pub(super) fn run(compiler: &Path) -> Result<()> {
     let (usual, large) = (Package::new(compiler, MODULES)?, Package::new(compiler, 10 * MODULES)?);
@@ -149,7 +150,7 @@ impl<'a> Package<'a> {
 
     /// Renames the kernels of one module, a different one each time, and times the build.
     fn edit(&self, number: usize) -> Result<f64> {
-        let source = &self.sources[number];
+        let source = &self.sources[number - 1];
         fs::write(source, fs::read_to_string(source)?.replace("gpu.func @", "gpu.func @edited_"))?;
         self.build(1)
     }

@@ -24,7 +24,7 @@ pub(super) fn medians<const N: usize>(
     let mut samples = (0..rounds).map(|_| round()).collect::<Result<Vec<_>>>()?;
     Ok(std::array::from_fn(|figure| {
         samples.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
-        samples[rounds / 2][figure]
+        samples[rounds / 2][figure].midpoint(samples[(rounds - 1) / 2][figure])
     }))
 }
 

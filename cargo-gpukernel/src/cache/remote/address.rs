@@ -45,6 +45,10 @@ impl Address {
 
     fn parse(text: &str) -> Result<Self, &'static str> {
         if !text.contains("://") {
+            // A folder of that name would show the password to anyone who lists its parent.
+            if text.split_once('@').is_some_and(|(before, _)| before.contains(':')) {
+                return Err("it has a password, but no scheme");
+            }
             return path::absolute(text).map(Self::Folder).map_err(|_| "it is no path");
         }
         let url = Url::parse(text).map_err(|_| "it is no URL")?;
@@ -194,6 +198,7 @@ mod tests {
     #[test]
     fn a_password_that_would_pass_for_a_host_is_refused() {
         assert!(Address::parse("https://ci:12/34@cache.example/").is_err());
+        assert!(Address::parse("ci:secret@cache.example/a").is_err());
         assert!(Address::parse("s3://key:secret@kernels").is_err());
     }
 }

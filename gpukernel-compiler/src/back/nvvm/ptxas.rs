@@ -63,7 +63,7 @@ pub(super) fn assemble(build: &mut Build<'_>, ptx: &str, chip: NvidiaChip) -> Ou
 
     let Run { output, log } = run_ptxas(ptxas, ptx.as_bytes(), chip, &options)?;
     let cubin = output.filter(|cubin| cubin.starts_with(b"\x7fELF"));
-    let cubin = cubin.ok_or_else(|| refusal(build, ptxas, ptx, &log))?;
+    let cubin = cubin.ok_or_else(|| refusal(build, ptxas, ptx, chip, &log))?;
     let measured = resources(&log);
     for kernel in &mut build.result.kernels {
         kernel.resources = measured.get(&kernel.symbol).copied();
@@ -114,9 +114,11 @@ pub fn measure_ptx(
     let Run { output, log } = run_ptxas(ptxas, ptx, chip, &[])?;
     match output {
         Some(_) => Ok(resources(&log)),
-        None => Err(Diagnostic::error(format!("`{}` refuses the PTX for {chip}", ptxas.display()))
-            .note(log.trim())
-            .into()),
+        None => {
+            let error = too_old(ptxas, &String::from_utf8_lossy(ptx), "this module", chip, &log);
+            let refusal = format!("`{}` refuses the PTX for {chip}", ptxas.display());
+            Err(error.unwrap_or_else(|| Diagnostic::error(refusal).note(log.trim())).into())
+        }
     }
 }
 
@@ -124,21 +126,37 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
-fn refusal(build: &Build<'_>, ptxas: &Path, ptx: &str, log: &str) -> Diagnostic {
-    static TOO_OLD: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"Unsupported \.version ([0-9.]+); current version is '([0-9.]+)'")
-    });
+/// The error for a `log` in which ptxas knows either the PTX's version or its chip not at all.
+fn too_old(
+    ptxas: &Path,
+    ptx: &str,
+    module: &str,
+    chip: NvidiaChip,
+    log: &str,
+) -> Option<Diagnostic> {
+    let capture = |regex, text: &str| Some(pattern(regex).captures(text)?[1].to_owned());
+    let lack = match capture(r"Unsupported \.version .*current version is '([0-9.]+)'", log) {
+        Some(known) => format!("knows only up to {known}"),
+        None if log.contains("is not defined for option 'gpu-name'") => {
+            let banner = run(ptxas, &["--version".to_owned()], &[]).ok()?.log;
+            format!("is of CUDA {}, and lacks that chip", capture(r"release ([0-9.]+)", &banner)?)
+        }
+        None => return None,
+    };
+    let needed = [log, ptx].into_iter().find_map(|text| capture(r"\.version ([0-9.]+)", text))?;
+    let ptxas = ptxas.display();
+    let message = format!("{module} needs PTX {needed} on {chip}, but `{ptxas}` {lack}");
+    Some(Diagnostic::error(message).help("point CUDA_HOME at a toolkit that can assemble it"))
+}
+
+fn refusal(build: &Build<'_>, ptxas: &Path, ptx: &str, chip: NvidiaChip, log: &str) -> Diagnostic {
     static AT_LINE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"line ([0-9]+); (?:error|fatal) *: (.*)"));
-    let (name, chip, ptxas) = (&build.program.name, build.target().chip(), ptxas.display());
-
-    if let Some(found) = TOO_OLD.captures(log) {
-        return Diagnostic::error(format!(
-            "the module `{name}` needs PTX {} on {chip}, but `{ptxas}` knows only up to {}",
-            &found[1], &found[2]
-        ))
-        .help("point CUDA_HOME at a newer toolkit, or ask only for `formats = [\"ptx\"]`");
+    let name = &build.program.name;
+    if let Some(error) = too_old(ptxas, ptx, &format!("the module `{name}`"), chip, log) {
+        return error.note("`formats = [\"ptx\"]` needs no ptxas");
     }
+    let ptxas = ptxas.display();
     let placed = AT_LINE.captures(log).and_then(|found| {
         let location = ptx::locate(build, ptx, found[1].parse().ok()?)?;
         Some(
@@ -164,10 +182,12 @@ fn resources(log: &str) -> BTreeMap<String, Resources> {
     let entries = log.split("Compiling entry function '").skip(1).filter_map(|entry| {
         let (symbol, _) = entry.split_once('\'')?;
         let (_, own) = entry.split_once(&format!("Function properties for {symbol}\n"))?;
+        // The functions that it calls follow it, each with its own spills.
+        let spills = own.lines().filter_map(|line| number(line, " bytes spill stores"));
         let resources = Resources {
             registers: number(own, " registers")?,
             scalar_registers: None,
-            spill_bytes: number(own, " bytes spill stores")?,
+            spill_bytes: spills.reduce(u32::saturating_add)?,
             stack_bytes: number(own, " bytes cumulative stack size")
                 .or(number(own, " bytes stack frame"))?,
             shared_bytes: number(own, " bytes smem").unwrap_or(0),

@@ -7,8 +7,8 @@ use std::{fs, io};
 
 use regex::Regex;
 
-use super::Platform;
 use super::files::{Files, plain};
+use super::{Platform, rivals};
 use crate::{Header, Job, Language};
 
 macro_rules! embedded {
@@ -77,7 +77,7 @@ pub(super) fn provide(
     Ok(vec![format!("-isystem{folder}"), format!("-include{first}")])
 }
 
-/// The headers that clang read.
+/// The headers that clang read, and its files of arguments.
 pub(super) fn read(files: &Files, job: &Job, platform: Platform) -> io::Result<BTreeSet<Header>> {
     let vendor = platform.tool().and_then(|tool| Some((tool, job.toolkit.header_folder(tool)?)));
     let mut paths = words(&String::from_utf8_lossy(&fs::read(files.dependencies())?));
@@ -86,6 +86,8 @@ pub(super) fn read(files: &Files, job: &Job, platform: Platform) -> io::Result<B
             && !files.is_temporary(path)
             && !PSEUDO_FILES.iter().any(|it| path == Path::new(it))
     });
+    let arguments = job.target.options().clang_args.iter();
+    paths.extend(arguments.filter_map(|it| it.strip_prefix('@')).map(|it| plain(it).to_owned()));
 
     let name = |path: &Path| path.to_string_lossy().into_owned();
     let header = |path: &PathBuf| {
@@ -96,20 +98,9 @@ pub(super) fn read(files: &Files, job: &Job, platform: Platform) -> io::Result<B
             if path.is_relative() { Header::Own(name(path)) } else { Header::System(name(path)) }
         })
     };
-    let rivals = rivals(&paths, files.source(), &job.target.options().include_dirs);
-    let absent = rivals.iter().filter(|path| !job.root.join(path).is_file());
-    Ok(paths.iter().map(header).chain(absent.map(|path| Header::Absent(name(path)))).collect())
-}
-
-/// The other places where clang may have looked for the package's own headers first.
-fn rivals(headers: &[PathBuf], source: &Path, include_dirs: &[String]) -> BTreeSet<PathBuf> {
-    let own = || headers.iter().map(PathBuf::as_path).filter(|path| path.is_relative());
-    let named = || include_dirs.iter().map(Path::new);
-    let beside = own().chain([source]).filter_map(Path::parent).filter(|path| path.is_relative());
-    let folders: BTreeSet<_> = beside.chain(named()).collect();
-    let spellings =
-        own().flat_map(|header| named().filter_map(|folder| header.strip_prefix(folder).ok()));
-    spellings.flat_map(|spelling| folders.iter().map(move |folder| folder.join(spelling))).collect()
+    let absent = rivals::absent(&paths, files, job)?;
+    let absent = absent.iter().map(|path| Header::Absent(name(path)));
+    Ok(paths.iter().map(header).chain(absent).collect())
 }
 
 /// The prerequisites of a rule.

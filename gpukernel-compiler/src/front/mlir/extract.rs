@@ -240,7 +240,9 @@ fn finish(mut module: Module<'_>, index: usize, targets: Vec<WrittenTarget>) -> 
 
     let root = module.root().children()[0];
     let ops = root.walk();
-    let positions: Vec<_> = ops.iter().map(|op| position::of(op.location())).collect();
+    let params = ops.iter().filter_map(|op| op.body()).flat_map(|body| body.arguments());
+    let locations = ops.iter().map(|op| op.location()).chain(params.map(Value::location));
+    let positions: Vec<_> = locations.map(position::of).collect();
     let own_lines = positions
         .iter()
         .flatten()

@@ -35,6 +35,7 @@ pub(super) fn lower(
     let imports = declarations(root(&module));
     let steps_through_nan = root(&module).walk().into_iter().any(steps_through_nan);
     simplify(&mut module, &lowering)?;
+    let may_step_backwards = rewrite::has_negative_strides(root(&module));
     convert(&mut module, &lowering).map_err(|errors| lowering.blame(errors))?;
     support::check_lowered(root(&module), &lowering)?;
 
@@ -43,6 +44,11 @@ pub(super) fn lower(
     let session = Session::new();
     let unit = translate(&mut module, &lowering, &session)?;
     undo_c_wrappers(&unit, &imports);
+    if may_step_backwards {
+        // MLIR marks every address computation as one that only adds, so LLVM would drop the access.
+        let editor = unit.editor();
+        unit.instructions().into_iter().for_each(|it| editor.allow_unsigned_wrap(it));
+    }
     let (name, bitcode) = (extracted.info.name.clone(), unit.bitcode());
     Ok(Program {
         name,
@@ -99,6 +105,7 @@ fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
         run_if(module, &["cf.br", "cf.cond_br", "cf.switch"], "lift-cf-to-scf").map_err(blame)?;
     }
     if needs_lanes || (lowering.settings.bounds_checks && has(module, &rewrite::VIEWS)) {
+        root(module).walk().into_iter().for_each(|op| op.remove_attribute("no_inline"));
         run_if(module, &["func.call"], "inline{default-pipeline=},symbol-dce").map_err(blame)?;
     }
     rewrite::subgroups(root(module), lowering)?;
@@ -112,6 +119,7 @@ fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     if lowering.settings.bounds_checks {
         rewrite::bounds(root(module), lowering)?;
     }
+    rewrite::type_casts(root(module), lowering)?;
     rewrite::dynamic_shared_memory(root(module), lowering)?;
     rewrite::atomics(root(module), lowering)?;
     rewrite::math(root(module), lowering)?;
@@ -127,7 +135,6 @@ fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
 /// Converts what is left to the LLVM dialect and the vendor's.
 fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let Settings { backend, chipset, index_bits, data_layout, .. } = lowering.settings;
-    let may_step_backwards = rewrite::has_negative_strides(root(module));
     root(module).set_text("llvm.data_layout", data_layout);
 
     run_if(module, &["nvgpu."], "convert-nvgpu-to-nvvm")?;
@@ -167,9 +174,6 @@ fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     module.run(&format!("gpu.module({conversion},reconcile-unrealized-casts)"))?;
     if *backend == Backend::Nvvm {
         run_if(module, &["nvvm."], "convert-nvvm-to-llvm,reconcile-unrealized-casts")?;
-    }
-    if may_step_backwards {
-        rewrite::allow_negative_offsets(root(module));
     }
     Ok(())
 }

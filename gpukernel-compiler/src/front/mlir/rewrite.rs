@@ -28,7 +28,7 @@ pub(super) use lane_zero::lane_zero;
 pub(super) use math::{hide_intrinsics, math};
 pub(super) use matrices::matrices;
 pub(super) use memory::{
-    allow_negative_offsets, dynamic_shared_memory, has_negative_strides, memory, shared_variable,
+    dynamic_shared_memory, has_negative_strides, memory, shared_variable, type_casts,
 };
 pub(super) use origins::VIEWS;
 pub(super) use positions::positions;

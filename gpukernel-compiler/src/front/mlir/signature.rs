@@ -226,7 +226,7 @@ fn pass_memref<'m>(
 }
 
 /// Whether a memref has the default layout, in which the sizes give the strides.
-fn is_contiguous(memref: MemRefType<'_>) -> bool {
+pub(super) fn is_contiguous(memref: MemRefType<'_>) -> bool {
     let dimensions: Vec<_> = (0..memref.rank()).map(|at| format!("d{at}")).collect();
     memref.layout().to_string() == format!("affine_map<({0}) -> ({0})>", dimensions.join(", "))
 }

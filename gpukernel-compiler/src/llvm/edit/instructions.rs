@@ -5,6 +5,7 @@ use std::ptr;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
 use inkwell::llvm_sys::prelude::*;
+use inkwell::llvm_sys::{LLVMGEPFlagNUW, LLVMOpcode};
 
 use super::Editor;
 use crate::llvm::{Type, Value};
@@ -102,6 +103,22 @@ impl<'u> Editor<'u> {
             }
         }
         self.removed.borrow_mut().push(instruction.0);
+    }
+
+    /// Takes `nuw` off an instruction, if it is one that addresses are computed with.
+    pub(crate) fn allow_unsigned_wrap(&self, instruction: Value<'u>) {
+        match instruction.opcode() {
+            // SAFETY: both kinds have the flag.
+            Some(LLVMOpcode::LLVMAdd | LLVMOpcode::LLVMMul) => unsafe {
+                LLVMSetNUW(instruction.0, 0);
+            },
+            // SAFETY: this kind has these flags.
+            Some(LLVMOpcode::LLVMGetElementPtr) => unsafe {
+                let flags = LLVMGEPGetNoWrapFlags(instruction.0) & !LLVMGEPFlagNUW;
+                LLVMGEPSetNoWrapFlags(instruction.0, flags);
+            },
+            _ => {}
+        }
     }
 
     /// Inserts an `alloca`, and gives its address as a `pointer`.

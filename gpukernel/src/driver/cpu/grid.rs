@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::block::{Job, Runner};
 use super::fault::Failure;
-use super::printf;
 use super::stacks::Stacks;
+use super::{printf, threads};
 use crate::{Error, Result};
 
 /// How many runs of blocks each host thread gets, on average: enough to even out their load.
@@ -37,7 +37,7 @@ struct RunResult {
 /// The kernel does nothing undefined with the job's arguments.
 pub(super) unsafe fn run(job: &Job) -> Result<Option<Failure>> {
     let blocks: u64 = job.geometry.grid.into_iter().map(u64::from).product();
-    let threads = blocks.min(rayon_core::current_num_threads() as u64);
+    let threads = blocks.min(threads::count() as u64);
     let work = Work {
         next: AtomicU64::new(0),
         end: AtomicU64::new(blocks),
@@ -48,18 +48,10 @@ pub(super) unsafe fn run(job: &Job) -> Result<Option<Failure>> {
     let stacks = Stacks::take(fibers, private_bytes).map_err(|error| Error::Memory {
         reason: format!("cannot allocate the stacks of {fibers} threads: {error}"),
     })?;
-    rayon_core::in_place_scope(|scope| {
-        for _ in 1..threads {
-            scope.spawn(|_| {
-                if let Some(stacks) = Stacks::take_if_plenty(fibers, private_bytes) {
-                    // SAFETY: the caller vouches for the kernel.
-                    unsafe { work.share(Runner::new(job, stacks)) };
-                }
-            });
-        }
-        // SAFETY: as above.
-        unsafe { work.share(Runner::new(job, stacks)) };
-    });
+    // SAFETY: the caller vouches for the kernel.
+    let share = |stacks| unsafe { work.share(Runner::new(job, stacks)) };
+    let help = || Stacks::take_if_plenty(fibers, private_bytes).into_iter().for_each(share);
+    threads::together(threads - 1, help, || share(stacks));
 
     let mut results = work.results.into_inner().unwrap_or_else(PoisonError::into_inner);
     results.sort_by_key(|result| result.start);

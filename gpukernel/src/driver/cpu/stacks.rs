@@ -1,7 +1,7 @@
 //! The stacks of fibers, kept between launches because mapping one costs more than most blocks.
 
 use std::io;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use corosensei::stack::DefaultStack;
 
@@ -21,6 +21,8 @@ struct Pool {
 
 static POOL: Mutex<Pool> = Mutex::new(Pool { idle: Vec::new(), size: 0, lent: 0 });
 
+static RETURNED: Condvar = Condvar::new();
+
 fn pool() -> MutexGuard<'static, Pool> {
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -33,9 +35,11 @@ pub(super) struct Stacks {
 }
 
 impl Stacks {
-    /// Takes `count` stacks, each with room for `private_bytes`.
+    /// Takes `count` stacks, each with room for `private_bytes`. Waits while other launches have
+    /// too many.
     pub(super) fn take(count: usize, private_bytes: u64) -> io::Result<Self> {
-        Self::take_from(pool(), count, private_bytes)
+        let pool = RETURNED.wait_while(pool(), |pool| pool.lent + count > PLENTY);
+        Self::take_from(pool.unwrap_or_else(PoisonError::into_inner), count, private_bytes)
     }
 
     /// The same for a thread that only helps, and so can stay out when stacks are scarce.
@@ -74,5 +78,7 @@ impl Drop for Stacks {
         if pool.size == self.size && pool.idle.len() < PLENTY {
             pool.idle.append(&mut self.stacks);
         }
+        self.stacks.clear();
+        RETURNED.notify_all();
     }
 }

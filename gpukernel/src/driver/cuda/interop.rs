@@ -10,22 +10,31 @@ use super::{CudaQueue, failed, open_with, space};
 use crate::allocation::Owner;
 use crate::driver::{Queue, Space};
 use crate::slice::Region;
-use crate::{Device, DeviceKind, Element, Result, Slice, SliceMut, Stream};
+use crate::{Device, DeviceKind, Element, Error, Result, Slice, SliceMut, Stream};
+
+/// A buffer waits for its streams from whichever thread drops it, so they must be the same on all.
+fn shareable(stream: &Arc<CudaStream>) -> Result<Arc<CudaStream>> {
+    const CU_STREAM_PER_THREAD: usize = 2;
+    if stream.cu_stream().addr() == CU_STREAM_PER_THREAD {
+        let message = "the per-thread stream is another one on each thread; use `new_stream`";
+        return Err(Error::driver("from_cudarc", None, message.to_owned()));
+    }
+    Ok(stream.clone())
+}
 
 impl Device {
-    /// The device of `stream`'s context, with `stream` as its default one.
+    /// The device of `stream`'s context, with `stream` as its default one. It cannot be
+    /// `per_thread_stream`.
     pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
-        open_with(stream.clone()).map(Self::new)
+        open_with(shareable(stream)?).map(Self::new)
     }
 }
 
 impl Stream {
     /// A further stream of cudarc's, for a device with the same context.
-    ///
-    /// `per_thread_stream` is another stream on each thread, so use it, and the buffers that were
-    /// launched on it, from one thread only.
-    pub fn from_cudarc(stream: &Arc<CudaStream>) -> Self {
-        Self::new(Box::new(CudaQueue(stream.clone())), space(stream.context()))
+    /// It cannot be `per_thread_stream`.
+    pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
+        Ok(Self::new(Box::new(CudaQueue(shareable(stream)?)), space(stream.context())))
     }
 
     /// The stream as cudarc has it, with its context; `None` on another kind of device.

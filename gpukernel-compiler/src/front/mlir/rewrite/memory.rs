@@ -6,7 +6,7 @@ use melior::ir::{ShapedTypeLike, TypeLike};
 use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::extract::is_function;
 use crate::front::mlir::ir::strides_and_offset;
-use crate::front::mlir::signature::KERNEL;
+use crate::front::mlir::signature::{KERNEL, is_contiguous};
 use crate::front::mlir::types::{self, Space};
 
 /// The most elements that a `memref.alloc` may have to be moved to the stack.
@@ -31,7 +31,6 @@ pub(in crate::front::mlir) fn memory(root: Op<'_>, lowering: &Lowering<'_>) -> O
         }
     }
     root.find("memref.alloca_scope").into_iter().for_each(open_scope);
-    root.find("vector.type_cast").into_iter().try_for_each(|op| type_cast(op, lowering))?;
     root.find("affine.prefetch").into_iter().for_each(Op::erase);
     Ok(())
 }
@@ -149,6 +148,11 @@ fn open_scope(scope: Op<'_>) {
     }
 }
 
+/// Comes after the checks of bounds, which could not see through what it leaves.
+pub(in crate::front::mlir) fn type_casts(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
+    root.find("vector.type_cast").into_iter().try_for_each(|op| type_cast(op, lowering))
+}
+
 /// Sees a memref as one vector. MLIR's lowering takes `index` to have 64 bits, and misses that LLVM
 /// pads each row to a power of two.
 fn type_cast(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
@@ -223,39 +227,11 @@ pub(in crate::front::mlir) fn dynamic_shared_memory(
     Ok(())
 }
 
-/// Whether a memref in the module may step backwards through memory.
+/// Whether a memref in the module may step backwards through memory. An open stride can, be it a
+/// view's or a parameter's.
 pub(in crate::front::mlir) fn has_negative_strides(root: Op<'_>) -> bool {
-    root.walk().into_iter().any(|op| {
-        let layouts = op
-            .results()
-            .into_iter()
-            .filter_map(|result| strides_and_offset(MemRefType::try_from(result.ty()).ok()?));
-        let is_negative =
-            layouts.flat_map(|(strides, _)| strides).flatten().any(|stride| stride < 0);
-        // The last group of operands of a view are its dynamic strides.
-        let is_view = matches!(op.name(), "memref.subview" | "memref.reinterpret_cast");
-        let is_open = is_view
-            && op.integers("operandSegmentSizes").is_some_and(|sizes| sizes.last() != Some(&0));
-        is_negative
-            || is_open
-            || (is_view
-                && op
-                    .attribute("static_strides")
-                    .is_some_and(|strides| strides.to_string().contains('-')))
-    })
-}
-
-/// MLIR marks every address computation as one that only adds. With a negative stride, that would
-/// let LLVM drop the access.
-pub(in crate::front::mlir) fn allow_negative_offsets(root: Op<'_>) {
-    let context = root.module().context();
-    for op in root.walk() {
-        match op.name() {
-            "llvm.getelementptr" => op.set_attribute("noWrapFlags", context.attribute("0 : i32")),
-            "llvm.mul" | "llvm.add" => {
-                op.set_attribute("overflowFlags", context.attribute("0 : i32"))
-            }
-            _ => {}
-        }
-    }
+    let values = root.walk().into_iter().flat_map(Op::results);
+    let memrefs = values.filter_map(|value| MemRefType::try_from(value.ty()).ok());
+    let layouts = memrefs.filter(|&memref| !is_contiguous(memref)).filter_map(strides_and_offset);
+    layouts.flat_map(|(strides, _)| strides).any(|stride| stride.is_none_or(|it| it < 0))
 }

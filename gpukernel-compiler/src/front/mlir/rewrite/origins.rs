@@ -6,12 +6,13 @@ use super::{Op, Value};
 use crate::front::mlir::extract::is_function;
 use crate::front::mlir::types;
 
-/// The operations whose result is another look at their first operand's memory.
+/// The operations each of whose results is another look at the operand in its place.
 #[rustfmt::skip]
-pub(in crate::front::mlir) const VIEWS: [&str; 11] = [
+pub(in crate::front::mlir) const VIEWS: [&str; 13] = [
     "memref.subview", "memref.view", "memref.reinterpret_cast", "memref.cast", "memref.reshape",
     "memref.expand_shape", "memref.collapse_shape", "memref.transpose", "memref.memory_space_cast",
-    "memref.assume_alignment", "memref.extract_strided_metadata",
+    "memref.assume_alignment", "memref.extract_strided_metadata", "memref.distinct_objects",
+    "vector.type_cast",
 ];
 
 /// The buffers that `memref` can lie in at `access`; only itself, if it is no view. None, if one of
@@ -48,7 +49,8 @@ pub(super) fn buffers<'m>(memref: Value<'m>, access: Op<'m>) -> Vec<Value<'m>> {
 fn sources(value: Value<'_>) -> Option<Vec<Value<'_>>> {
     let owner = value.definer().or_else(|| value.block()?.parent())?;
     if VIEWS.contains(&owner.name()) {
-        return Some(vec![owner.operands()[0]]);
+        let place = owner.results().into_iter().position(|result| result == value)?;
+        return Some(vec![owner.operands()[place]]);
     }
     let is_branched_to = is_function(owner) && owner.body() != value.block();
     (is_branched_to || owner.dialect() == "scf" || owner.name() == "arith.select").then(|| {

@@ -1,7 +1,7 @@
 //! A thread's position, and barriers.
 
 use super::{Lowering, Op, Outcome, Snippet, op};
-use crate::front::mlir::signature::known_size;
+use crate::front::mlir::signature::{KERNEL, known_size};
 
 pub(in crate::front::mlir) fn positions(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let size = lowering.settings.subgroup_size;
@@ -55,9 +55,10 @@ pub(in crate::front::mlir) fn positions(root: Op<'_>, lowering: &Lowering<'_>) -
     Ok(())
 }
 
-/// The size of the block or the grid, if the function around `op` states it.
+/// The size of the block or the grid, if the kernel around `op` states it. What another function
+/// states, no launch checks.
 pub(super) fn stated_size(op: Op<'_>, of: &str) -> Option<[u32; 3]> {
-    op.ancestors().find_map(|op| known_size(op, of))
+    known_size(op.ancestors().find(|op| op.attribute(KERNEL).is_some())?, of)
 }
 
 /// One number of the position as an index, which is a constant where the function's sizes fix it.
