@@ -99,6 +99,7 @@ impl Session<'_> {
         let over_budget = self.check_budgets(unit, &built)?;
         let jobs = self.jobs(unit, goal, &scanned, &plan, Purpose::Signatures)?;
         built.extend(self.read_signatures(unit, jobs)?);
+        assemble::agree_on_names(&mut built);
         Ok((self.assemble(unit, &scanned, &plan, &built)?, over_budget))
     }
 

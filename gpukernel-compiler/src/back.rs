@@ -83,6 +83,7 @@ pub(crate) fn compile(
     }
     convergence::assume_everywhere(&unit);
     memory::check_shared(&build, &unit)?;
+    memory::align_dynamic_shared(&unit);
     memory::move_allocas(&unit, job.target.chip());
 
     match job.target.chip() {

@@ -38,6 +38,9 @@ pub(crate) const SHARED: u32 = 3;
 /// LLVM would delete a store that casts `const` away.
 pub(crate) const DECLARED_CONSTANT: &str = "gpukernel-constant";
 
+/// How the name of a function starts whose own arithmetic no option makes less exact.
+pub(crate) const EXACT: &str = "__gpukernel_exact";
+
 /// One module as LLVM IR, with what the IR cannot say of its kernels.
 #[derive(Default)]
 pub(crate) struct Program {

@@ -79,3 +79,67 @@ fn a_failure_names_the_line_in_the_source() {
         assert!(expected.iter().all(|part| error.contains(part)), "{error}");
     }
 }
+
+#[test]
+fn it_takes_the_idioms_of_real_sources() {
+    let source = "#include <cuda_fp16.h>\n#include <new>
+        #if __CUDA_ARCH__ < 700
+        __device__ half atomicAdd(half *sum, half value) { return *sum += value; }
+        #endif
+        __host__ __device__ int side() {
+        #ifdef __CUDA_ARCH__
+          return 1;
+        #else
+          return 0;
+        #endif
+        }
+        __global__ void k(float large) {
+          __shared__ half tile[2];
+          volatile half *seen = tile;
+          seen[0] = half(2);
+          tile[1] = seen[0];
+          atomicAdd(tile, tile[1]);
+          int placed;
+          new (&placed) int(side());
+          printf(\"%d %g %d\", placed, float(seen[0]), int(large));
+        }
+        void launch(int n) {
+          float *x;
+          cudaMalloc(&x, 4);
+          cudaMemcpy(x, &n, 4, cudaMemcpyHostToDevice);
+          k<<<(int)ceil(n / 256.0), 256>>>(1 / sqrtf(n));
+          cudaFree(x);
+        }";
+    let project = package("targets = ['cpu', 'gfx942']", source);
+    project.gpukernel("build").succeeds().never_says("warning");
+    let printed = run(&project, "k", 1, &[gpukernel::Argument::value(&3e9_f32)]).unwrap();
+    assert_eq!(printed, "1 4 2147483647");
+}
+
+#[test]
+fn amd_keeps_what_nvidia_promises() {
+    let source = "__global__ void k(float *x) {
+          __shared__ int before;
+          extern __shared__ char bytes[];
+          atomicAdd(&before, 1);
+          atomicAdd((double *)bytes, 1.0);
+          x[0] = __fmul_rn(x[1], x[2]) + x[3];
+          x[4] = __fsub_rn(__fadd_rn(x[5], x[6]), x[5]);
+        }";
+    let project = package("targets = ['gfx942']\nfast-math = true", source);
+    project.gpukernel("build --emit asm").succeeds();
+    let code = project.read(format!("{SET}/k/gfx942.s"));
+    assert!(code.contains(".group_segment_fixed_size: 16"), "{code}");
+    assert!(code.contains("v_sub") && !code.contains("v_fma"), "{code}");
+}
+
+#[test]
+fn nvidia_has_what_clangs_headers_leave_out() {
+    let source = "#include <cuda_fp16.h>
+        __global__ void k(float *x, half *h, int **p) {
+          __stcs(x, __tanhf(__ldca(x + 1)));
+          __stcg(h, __ldlu(h + 1));
+          *p = new int[4];
+        }";
+    package("targets = ['sm_80']\nformats = ['cubin']", source).gpukernel("build").succeeds();
+}

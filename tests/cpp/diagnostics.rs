@@ -51,6 +51,7 @@ fn beyond_the_core_the_error_names_the_thing_and_the_target() {
             "__global__ void k() { __nanosleep(1); }",
             "`__nanosleep` is not in the common core, which is all of CUDA that CHIP has",
         ),
+        ("__global__ void k(float4 *x) { *x = *x + *x; }", "CHIP has only the common core of CUDA"),
         ("__global__ void k() { asm volatile(\"membar.gl;\"); }", "cannot be compiled for CHIP"),
     ] {
         let output = project.write("kernels/k.cu", source).gpukernel("build --keep-going").fails();

@@ -124,7 +124,7 @@ fn cargo_watches_them() {
         )
     };
     project.write("src/lib.rs", calls("first")).cargo("build").succeeds();
-    project.write("include/unused.h", "#error");
+    project.write("elsewhere/unused.h", "#error");
     project.cargo("build -v").succeeds().says("Fresh watches-headers");
     project.edit("include/my name.h", "first", "second");
     project.write("src/lib.rs", calls("second")).cargo("build").succeeds();

@@ -56,8 +56,8 @@ fn macros_tell_of_the_language_and_the_chip() {
     let [cuda, arch, hip, platform, amd, cpu] = macros.map(|name| format!("has{name}"));
     let project = package("targets = ['gfx942', 'cpu']", &source);
     project.gpukernel("build").succeeds();
-    assert_eq!(names(&project, "gfx942"), [&*cuda, &amd]);
-    assert_eq!(names(&project, "cpu"), [&*cuda, &cpu]);
+    assert_eq!(names(&project, "gfx942"), [&*cuda, &arch, &amd]);
+    assert_eq!(names(&project, "cpu"), [&*cuda, &arch, &cpu]);
 
     std::fs::rename(project.path("kernels/k.cu"), project.path("kernels/k.hip")).unwrap();
     project.gpukernel("build --chips gfx942,sm_80,cpu").succeeds();

@@ -220,3 +220,12 @@ fn a_kernel_that_the_image_lacks_names_the_chips_that_have_it() {
     let error = cpu::launch(&loaded, "ampere", Launch::linear(1, 1), &[]).unwrap_err().to_string();
     assert!(error.contains("sm_80") && !error.contains("sm_75"), "{error}");
 }
+
+#[test]
+fn an_overload_on_one_chip_names_the_kernel_on_all() {
+    let source = "__global__ void add(float *) {}
+        #ifdef __AMDGCN__\n__global__ void add(double *) {}\n#endif";
+    let project = crate::package("targets = ['cpu', 'gfx942']", source);
+    project.gpukernel("build").succeeds();
+    assert_eq!(crate::names(&project, "cpu"), ["add(float *)"]);
+}

@@ -129,6 +129,26 @@ impl Session<'_> {
     }
 }
 
+/// Gives a C++ kernel one name on every chip. It has a longer one where it has overloads.
+pub(super) fn agree_on_names(built: &mut [Built<'_>]) {
+    let mut longest = BTreeMap::<_, String>::new();
+    for (job, compiled) in &*built {
+        for kernel in compiled.kernels.iter().filter(|kernel| kernel.symbol.starts_with("_Z")) {
+            let name = longest.entry((&job.found.info.name, kernel.symbol.clone())).or_default();
+            if kernel.name.len() > name.len() {
+                name.clone_from(&kernel.name);
+            }
+        }
+    }
+    for (job, compiled) in built {
+        for kernel in &mut compiled.kernels {
+            if let Some(name) = longest.get(&(&job.found.info.name, kernel.symbol.clone())) {
+                kernel.name.clone_from(name);
+            }
+        }
+    }
+}
+
 /// The plainest name of a header. A `..` must stay if it leads out of a linked folder.
 fn header_name(root: &Path, spelled: &str) -> String {
     let plain = paths::name_from(root, spelled.as_ref());

@@ -3,7 +3,8 @@
 use gpukernel_model::Target;
 use inkwell::llvm_sys::LLVMOpcode;
 
-use crate::llvm::{FastMath, Unit};
+use crate::llvm::{FastMath, Unit, Value};
+use crate::program::EXACT;
 
 /// What a target lets math get away with. `fast-math` implies all but flushing.
 pub(super) struct Liberties {
@@ -31,7 +32,9 @@ impl Liberties {
 pub(super) fn relax(unit: &Unit<'_>, target: &Target, steps_through_nan: bool) {
     let liberties = Liberties::of(target);
     let editor = unit.editor();
-    for instruction in unit.instructions() {
+    let functions = unit.functions().into_iter();
+    let relaxed = functions.filter(|function| !function.name().starts_with(EXACT));
+    for instruction in relaxed.flat_map(Value::instructions) {
         if liberties.finite_only && !steps_through_nan {
             editor.add_fast_math(instruction, FastMath::FINITE);
         }

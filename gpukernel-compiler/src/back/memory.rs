@@ -28,6 +28,19 @@ pub(super) fn check_shared(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
     }
 }
 
+/// Code declares the dynamic shared memory as bytes and reads it as anything, since NVIDIA aligns
+/// it for that. AMD would put it right behind the last static variable.
+pub(super) fn align_dynamic_shared(unit: &Unit<'_>) {
+    let (editor, layout) = (unit.editor(), unit.layout());
+    for variable in unit.variables() {
+        if variable.ty().address_space() == Some(SHARED)
+            && symbols::is_dynamic_shared(unit, variable)
+        {
+            editor.raise_alignment(variable, layout.align(variable.content_type()).max(16));
+        }
+    }
+}
+
 /// Moves stack memory into the address space that the chip's data layout has it in. AMD knows no
 /// other, and NVIDIA would convert the address twice.
 pub(super) fn move_allocas(unit: &Unit<'_>, chip: Chip) {

@@ -84,6 +84,13 @@ impl<'u> Editor<'u> {
         }
     }
 
+    /// Aligns a variable to at least `bytes`, which is a power of two.
+    pub(crate) fn raise_alignment(&self, variable: Value<'u>, bytes: u64) {
+        let bytes = variable.alignment().max(bytes);
+        // SAFETY: `alignment` has checked that it is of a kind that has one.
+        unsafe { LLVMSetAlignment(variable.0, bytes as u32) }
+    }
+
     /// Makes a global visible to the loader, but not replaceable by it.
     pub(crate) fn protect(&self, global: Value<'u>) {
         assert!(global.is(LLVMIsAGlobalObject));

@@ -30,3 +30,17 @@ __global__ void bfloats() {
   assert(__bfloat162float(big) == 256 && __bfloat16_as_ushort(big * big) == 0x4780);
   assert(__high2float(__floats2bfloat162_rn(0, opaque(259.0F))) == 260);
 }
+
+__global__ void pairs() {
+  const half2 both(__int2half_rn(opaque(3)), half(-4));
+  const half2 most = __hmax2(-both, __half2half2(half(1)));
+  assert(__low2float(most) == 1 && __high2float(h2sqrt(most)) == 2);
+  assert(__bfloat162float(static_cast<__nv_bfloat16>(both.y)) == -4);
+
+  __shared__ half2 sums;
+  sums = half2(half(0), half(0));
+  __syncthreads();
+  atomicAdd(&sums, both);
+  __syncthreads();
+  assert(__half2int_rn(sums.x) == 384 && __high2float(sums) == -512);
+}

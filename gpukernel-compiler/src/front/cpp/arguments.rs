@@ -82,7 +82,8 @@ fn of_chip(target: &Target) -> Vec<String> {
     };
     match target.chip() {
         Chip::Nvidia(chip) => nvidia(&chip),
-        Chip::Cpu => nvidia(&"sm_80"),
+        // A GPU's conversions to integers saturate.
+        Chip::Cpu => [nvidia(&"sm_80"), vec!["-fno-strict-float-cast-overflow".into()]].concat(),
         Chip::Amd(chip) => vec![
             "-xhip".into(),
             "--rocm-path=/dev/null".into(),
@@ -118,6 +119,11 @@ fn macros(language: Language, target: &Target, platform: Platform) -> Vec<String
             ["-D__GPUKERNEL_CPU__", "-U__CUDA_ARCH__", "-U__NVPTX__", "-U__PTX__"]
                 .map(str::to_owned),
         );
+    }
+    // Sources ask whether it is defined to tell device code from host code, and compare it to learn
+    // of NVIDIA's features.
+    if (language, platform) == (Language::Cuda, Platform::Core) {
+        macros.push("-D__CUDA_ARCH__=1".to_owned());
     }
     macros
 }

@@ -13,6 +13,13 @@ use crate::{Language, Missing};
 /// The most notes that a diagnostic keeps. A call can have dozens of candidates.
 const MOST_NOTES: usize = 4;
 
+/// How errors start that can mean an overload, a member or an instruction beyond the common core.
+#[rustfmt::skip]
+const SIGNS_OF_A_LACK: [&str; 7] = [
+    "no matching", "no viable", "no member named", "no type named", "invalid operands",
+    "invalid input constraint", "invalid output constraint",
+];
+
 /// One line of clang's.
 struct Line {
     location: Option<Location>,
@@ -74,7 +81,7 @@ fn annotated(mut diagnostic: Diagnostic, notes: Vec<Line>) -> Diagnostic {
     diagnostic
 }
 
-/// Adds to the `errors` for names that the common core lacks. `hip` tells of HIP's headers, where
+/// Adds to the `errors` for what the common core may lack. `hip` tells of HIP's headers, where
 /// those would help.
 pub(super) fn beyond_core(
     errors: Vec<Diagnostic>,
@@ -88,18 +95,22 @@ pub(super) fn beyond_core(
     let (source, chip) = (request.source, request.job.target.chip());
     let language = if source.language == Language::Hip { "HIP" } else { "CUDA" };
     let explain = |mut error: Diagnostic| {
-        let Some(name) =
-            LACKING.captures(&error.message).and_then(|found| found.get(1).or(found.get(2)))
-        else {
-            return error;
-        };
-        let name = name.as_str().to_owned();
-        error.notes.push(format!(
-            "`{name}` is not in the common core, which is all of {language} that {chip} has"
-        ));
+        let lacking = LACKING.captures(&error.message).and_then(|it| it.get(1).or(it.get(2)));
+        let name = lacking.map(|name| name.as_str().to_owned());
+        let is_like_a_lack = SIGNS_OF_A_LACK.iter().any(|sign| error.message.starts_with(sign));
+        error.notes.push(match &name {
+            Some(name) => format!(
+                "`{name}` is not in the common core, which is all of {language} that {chip} has"
+            ),
+            // A label is for a candidate of the source's own.
+            None if is_like_a_lack && error.labels.is_empty() => {
+                format!("{chip} has only the common core of {language}")
+            }
+            None => return error,
+        });
         let remedy = match hip {
             Some(missing) => Some(missing.help.clone()),
-            None => unsupported(&name, &source.stem(), chip).help,
+            None => unsupported(name.as_deref().unwrap_or_default(), &source.stem(), chip).help,
         };
         // It may as well be a slip of the pen.
         error.help = remedy.map(|remedy| format!("if it is {language}'s, then {remedy}"));

@@ -59,6 +59,12 @@ static __GPUKERNEL_DEVICE void *memset(void *to, int byte, size_t bytes) {
   return __builtin_memset(to, byte, bytes);
 }
 
+// clang brings this along with `<new>` only for NVPTX.
+#ifdef __AMDGCN__
+__GPUKERNEL_DEVICE void *operator new(size_t, void *place) noexcept { return place; }
+__GPUKERNEL_DEVICE void operator delete(void *, void *) noexcept {}
+#endif
+
 __GPUKERNEL_DEVICE void __trap() { __builtin_trap(); }
 
 template <class T> __GPUKERNEL_DEVICE T __ldg(const T *address) { return *address; }

@@ -25,9 +25,11 @@
 #define M_SQRT1_2 (M_SQRT2 / 2)
 
 // Each function comes as `name` and `namef`, also in `std`. Integers and mixed arguments are
-// computed as doubles.
+// computed as doubles. Host code, which is only parsed, gets an overload that loses to any other.
 
 #define __GPUKERNEL_IN_STD(name)                                                                   \
+  template <class... T> __host__ double name(T...);                                                \
+  template <class... T> __host__ float name##f(T...);                                              \
   namespace std {                                                                                  \
   using ::name;                                                                                    \
   using ::name##f;                                                                                 \
@@ -177,22 +179,40 @@ static __GPUKERNEL_DEVICE float __tanf(float x) { return tanf(x); }
 
 __GPUKERNEL_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
-// These are never fused with what is around them.
-#define __GPUKERNEL_ROUNDED(name, T, operation)                                                    \
-  __GPUKERNEL_DEVICE T name(T x, T y) { _Pragma("clang fp contract(off)") return x operation y; }
+// These are never fused with what is around them, and `fast-math` leaves them alone.
+#define __GPUKERNEL_ROUNDED(name, T, result)                                                       \
+  extern "C" __GPUKERNEL_DEVICE T __gpukernel_exact##name(T x, T y) {                              \
+    _Pragma("clang fp contract(off)") return result;                                               \
+  }                                                                                                \
+  __GPUKERNEL_DEVICE T name(T x, T y) { return __gpukernel_exact##name(x, y); }
 
-__GPUKERNEL_ROUNDED(__fadd_rn, float, +)
-__GPUKERNEL_ROUNDED(__fsub_rn, float, -)
-__GPUKERNEL_ROUNDED(__fmul_rn, float, *)
-__GPUKERNEL_ROUNDED(__fdiv_rn, float, /)
-__GPUKERNEL_ROUNDED(__dadd_rn, double, +)
-__GPUKERNEL_ROUNDED(__dsub_rn, double, -)
-__GPUKERNEL_ROUNDED(__dmul_rn, double, *)
-__GPUKERNEL_ROUNDED(__ddiv_rn, double, /)
-__GPUKERNEL_DEVICE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
-__GPUKERNEL_DEVICE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
+__GPUKERNEL_ROUNDED(__fadd_rn, float, x + y)
+__GPUKERNEL_ROUNDED(__fsub_rn, float, x - y)
+__GPUKERNEL_ROUNDED(__fmul_rn, float, (x * y))
+__GPUKERNEL_ROUNDED(__fdiv_rn, float, x / y)
+__GPUKERNEL_ROUNDED(__dadd_rn, double, x + y)
+__GPUKERNEL_ROUNDED(__dsub_rn, double, x - y)
+__GPUKERNEL_ROUNDED(__dmul_rn, double, (x * y))
+__GPUKERNEL_ROUNDED(__ddiv_rn, double, x / y)
+
+extern "C" {
+__GPUKERNEL_DEVICE float __gpukernel_exact_sqrt(float x) { return __builtin_sqrtf(x); }
+__GPUKERNEL_DEVICE float __gpukernel_exact_fmaf(float x, float y, float z) {
+  return __builtin_fmaf(x, y, z);
+}
+__GPUKERNEL_DEVICE double __gpukernel_exact_fma(double x, double y, double z) {
+  return __builtin_fma(x, y, z);
+}
+}
+
+__GPUKERNEL_DEVICE float __fmaf_rn(float x, float y, float z) {
+  return __gpukernel_exact_fmaf(x, y, z);
+}
+__GPUKERNEL_DEVICE double __fma_rn(double x, double y, double z) {
+  return __gpukernel_exact_fma(x, y, z);
+}
 __GPUKERNEL_DEVICE float __frcp_rn(float x) { return __fdiv_rn(1, x); }
-__GPUKERNEL_DEVICE float __fsqrt_rn(float x) { return sqrtf(x); }
+__GPUKERNEL_DEVICE float __fsqrt_rn(float x) { return __gpukernel_exact_sqrt(x); }
 
 #define __GPUKERNEL_BITS(name, From, To)                                                           \
   __GPUKERNEL_DEVICE To name(From x) { return __builtin_bit_cast(To, x); }

@@ -8,6 +8,16 @@
 #define __GPUKERNEL_RUNTIME(api)                                                                   \
   enum api##Error_t : uint8_t{api##Success};                                                       \
   using api##Stream_t = struct __gpukernel_stream *;                                               \
+  enum api##MemcpyKind : uint8_t{api##MemcpyHostToHost, api##MemcpyHostToDevice,                   \
+                                 api##MemcpyDeviceToHost, api##MemcpyDeviceToDevice,               \
+                                 api##MemcpyDefault};                                              \
+  template <class T> api##Error_t api##Malloc(T **memory, size_t bytes);                           \
+  api##Error_t api##Free(void *memory);                                                            \
+  api##Error_t api##Memcpy(void *to, const void *from, size_t bytes, api##MemcpyKind kind);        \
+  api##Error_t api##MemcpyAsync(void *to, const void *from, size_t bytes, api##MemcpyKind kind,    \
+                                api##Stream_t stream = nullptr);                                   \
+  api##Error_t api##Memset(void *to, int byte, size_t bytes);                                      \
+  api##Error_t api##MemsetAsync(void *to, int byte, size_t bytes, api##Stream_t stream = nullptr); \
   api##Error_t api##DeviceSynchronize();                                                           \
   api##Error_t api##GetLastError();                                                                \
   api##Error_t api##PeekAtLastError();                                                             \

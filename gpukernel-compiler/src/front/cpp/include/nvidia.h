@@ -3,6 +3,7 @@
 #pragma once
 
 #include <__clang_cuda_runtime_wrapper.h>
+#include <new>
 
 // Sources test these to learn what the headers have, and would take their absence for version 0.
 #define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
@@ -39,3 +40,25 @@ __GPUKERNEL_DOT(int, char4, "s32.s32")
 __GPUKERNEL_DOT(unsigned, uchar4, "u32.u32")
 #define __dp4a __gpukernel_dp4a
 #endif
+
+// clang's headers replace those of CUDA that have these, and leave them out.
+#if __CUDA_ARCH__ >= 750
+static __device__ __forceinline__ float __tanhf(float x) {
+  asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+#endif
+
+// These only hint at how to cache, so plain accesses are correct for them.
+#define __GPUKERNEL_HINTED_LOAD(name)                                                              \
+  template <class T> __device__ __forceinline__ T name(const T *address) { return *address; }
+#define __GPUKERNEL_HINTED_STORE(name)                                                             \
+  template <class T, class V> __device__ __forceinline__ void name(T *address, V value) {          \
+    *address = value;                                                                              \
+  }
+
+__GPUKERNEL_HINTED_LOAD(__ldca)
+__GPUKERNEL_HINTED_LOAD(__ldlu)
+__GPUKERNEL_HINTED_STORE(__stcg)
+__GPUKERNEL_HINTED_STORE(__stcs)
+__GPUKERNEL_HINTED_STORE(__stwb)
