@@ -95,7 +95,8 @@ fn a_launch_needs_no_thread_of_the_programs_own_pool() -> Result<()> {
 #[test]
 fn launches_take_turns_at_stacks_when_those_run_short() -> Result<()> {
     let simt = simt_wave32::load(&cpu())?;
-    let (launch, start) = (Launch::linear(1024, 1024).shared_bytes(4096), std::sync::Barrier::new(48));
+    let (launch, start) =
+        (Launch::linear(1024, 1024).shared_bytes(4096), std::sync::Barrier::new(48));
     let reverse = || {
         let mut x = cpu().upload(&Vec::from_iter(0..1024)).unwrap();
         start.wait();
