@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
-use crate::install_sdks;
-use crate::process::{Result, Run, cargo, clear, command, target_dir};
+use crate::process::{Result, Run, clear, command, target_dir};
+use crate::{build_all, install_sdks};
 
 const NVIDIA: &[&str] = &["sm_90a.cubin"];
 const AMD: &[&str] = &["gfx942.hsaco", "gfx1100.hsaco"];
@@ -20,8 +20,7 @@ fn images(file: &Path) -> Vec<&'static str> {
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     let [folder] = args else { return Err("usage: cargo xtask corpus FOLDER".into()) };
-    cargo("build --package cargo-gpukernel").run()?;
-    let (compiler, out) = (target_dir().join("debug/cargo-gpukernel"), target_dir().join("corpus"));
+    let (compiler, out) = (build_all()?, target_dir().join("corpus"));
     install_sdks(&compiler)?;
 
     let mut sources = files(&path::absolute(folder)?)?;

@@ -1,16 +1,15 @@
 //! Formatting and lints, for every language in the repository.
 
-use crate::process::{Result, Run, cargo, command, examples, llvm_prefix, llvm_tool, target_dir};
+use crate::process::{Result, Run, cargo, command, examples, llvm_prefix, llvm_tool};
 
 pub(crate) fn run(_: &[String]) -> Result<()> {
-    let compiler = target_dir().join("debug/cargo-gpukernel");
+    // The examples' build scripts need the command.
+    let compiler = crate::build_all()?;
     cargo("fmt --all --check").run()?;
     examples("fmt --all --check", &compiler).run()?;
 
     let clippy = "clippy --workspace --all-targets -- --deny warnings";
     cargo(clippy).run()?;
-    // The examples' build scripts need the command.
-    cargo("build --quiet --package cargo-gpukernel").run()?;
     examples(clippy, &compiler).run()?;
     cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()?;
 

@@ -9,7 +9,7 @@ mod process;
 mod setup;
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use process::{Result, Run, cargo, examples, target_dir};
@@ -56,14 +56,19 @@ fn demo(_: &[String]) -> Result<()> {
 }
 
 fn test(args: &[String]) -> Result<()> {
-    cargo("build --workspace --bins --tests").run()?;
-    let compiler = target_dir().join("debug/cargo-gpukernel");
+    let compiler = build_all()?;
     install_sdks(&compiler)?;
     cargo("test --workspace --no-fail-fast")
         .args(args)
         .env("GPUKERNEL_TEST_COMPILER", &compiler)
         .run()?;
     examples("test --workspace", &compiler).args(args).run()
+}
+
+/// Gives the command. Built alone, it would have other features than after `test`, and build again.
+fn build_all() -> Result<PathBuf> {
+    cargo("build --workspace --bins --tests").run()?;
+    Ok(target_dir().join("debug/cargo-gpukernel"))
 }
 
 fn install_sdks(compiler: &Path) -> Result<()> {
