@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gpukernel_build::shared::set::{self, ArtifactSet};
 use gpukernel_model::Diagnostic;
-use gpukernel_model::manifest::{self, Manifest, Wanted};
+use gpukernel_model::manifest::{self, Image, Manifest, Wanted};
 
 use super::{for_each, goal};
 use crate::cli::{Report, ReportFormat};
@@ -67,11 +67,11 @@ fn show(
 ) -> Result<()> {
     // A stored set was made with no regard to `--chips`, which can only filter it.
     let is_stored = args.artifacts.is_some();
-    let is_shown = |chip| {
-        wanted.admits(chip)
-            && (!is_stored || wanted.chips.is_empty() || wanted.chips.contains(&chip))
+    let is_shown = |image: &Image| {
+        wanted.admits(image.chip)
+            && (!is_stored || wanted.chips.is_empty() || wanted.chips.contains(&image.chip))
     };
-    set.manifest.modules.iter_mut().for_each(|it| it.images.retain(|image| is_shown(image.chip)));
+    set.manifest.modules.iter_mut().for_each(|it| it.images.retain(is_shown));
     let mut rows = report::rows(&set, limits, session)?;
     if let Some(baselines) = baselines {
         let same_package = baselines.iter().find(|it| it.manifest.package == set.manifest.package);
@@ -82,14 +82,13 @@ fn show(
             modules.iter().any(|it| it.name == old.name)
                 || coverage.modules.iter().all(|it| it.name != old.name)
         });
+        let was_asked_for = |image: &Image| {
+            let mut built = modules.iter().flat_map(|it| &it.images);
+            (wanted.chips.is_empty() || built.any(|it| it.chip == image.chip))
+                && image.host().is_none_or(|host| wanted.hosts.iter().any(|it| it == host))
+        };
         for module in &mut baseline.manifest.modules {
-            let is_here = |chip| modules.iter().flat_map(|it| &it.images).any(|it| it.chip == chip);
-            module.images.retain(|image| {
-                is_shown(image.chip)
-                    && (is_stored || wanted.chips.is_empty() || is_here(image.chip))
-                    && (is_stored
-                        || image.host().is_none_or(|host| wanted.hosts.iter().any(|it| it == host)))
-            });
+            module.images.retain(|image| is_shown(image) && (is_stored || was_asked_for(image)));
         }
         report::compare(&mut rows, report::rows(&baseline, limits, session)?);
     }

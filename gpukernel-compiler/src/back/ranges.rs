@@ -17,7 +17,7 @@ const VENDOR_POSITIONS: [(&str, &str); 6] = [
     ("llvm.amdgcn.workgroup.id.", "block_id"),
 ];
 
-/// The largest block and grid of any chip. A range that allows them bounds nothing.
+/// NVIDIA's largest block and grid. LLVM states these for code of any size, so they are no bounds.
 const LARGEST: [[u64; 3]; 2] = [[1024, 1024, 64], [i32::MAX as u64, 65535, 65535]];
 
 /// Which position a vendor's intrinsic reads, and along which axis.

@@ -177,22 +177,33 @@ fn type_cast(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     code.replace(&[&new])
 }
 
+/// For each dimension of `memref`, the name of an index and the head of the loop that runs it.
+pub(super) fn loops_over<'m>(
+    code: &mut Snippet<'m>,
+    memref: Value<'m>,
+) -> (Vec<String>, Vec<String>) {
+    let (name, ty) = (code.input(memref), memref.ty());
+    let rank = MemRefType::try_from(ty).map_or(0, |memref| memref.rank());
+    let [zero, one] = [0, 1].map(|number| code.constant(number, "index"));
+    let loops = (0..rank).map(|dimension| {
+        let (index, dimension) = (code.fresh(), code.constant(dimension, "index"));
+        let size = op!(code, "memref.dim {name}, {dimension} : {ty}");
+        let head = format!("scf.for {index} = {zero} to {size} step {one}");
+        (index, head)
+    });
+    loops.unzip()
+}
+
 /// MLIR would call its host runtime for any but a contiguous copy.
 fn copy(op: Op<'_>) -> Outcome<()> {
     let (operands, mut code) = (op.operands(), Snippet::before(op));
     let [(from, from_type), (to, to_type)] =
         [0, 1].map(|at| (code.input(operands[at]), operands[at].ty()));
-    let rank = MemRefType::try_from(from_type).map_or(0, |memref| memref.rank());
-    let [zero, one] = [0, 1].map(|number| code.constant(number, "index"));
-    let indices: Vec<_> = (0..rank).map(|_| code.fresh()).collect();
-    for (dimension, index) in indices.iter().enumerate() {
-        let dimension = code.constant(dimension, "index");
-        let size = op!(code, "memref.dim {from}, {dimension} : {from_type}");
-        text!(code, "scf.for {index} = {zero} to {size} step {one} {{");
-    }
+    let (indices, loops) = loops_over(&mut code, operands[0]);
+    loops.iter().for_each(|head| text!(code, "{head} {{"));
     let indices = indices.join(", ");
     let element = op!(code, "memref.load {from}[{indices}] : {from_type}");
-    text!(code, "memref.store {element}, {to}[{indices}] : {to_type} {}", "}".repeat(rank));
+    text!(code, "memref.store {element}, {to}[{indices}] : {to_type} {}", "}".repeat(loops.len()));
     code.replace(&[])
 }
 

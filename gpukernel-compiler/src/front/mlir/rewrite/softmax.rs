@@ -3,6 +3,7 @@
 use melior::ir::ShapedTypeLike;
 use melior::ir::r#type::MemRefType;
 
+use super::memory::loops_over;
 use super::{Op, Outcome, Snippet, op, text};
 
 pub(in crate::front::mlir) fn softmax(root: Op<'_>) -> Outcome<()> {
@@ -12,14 +13,7 @@ pub(in crate::front::mlir) fn softmax(root: Op<'_>) -> Outcome<()> {
         let (ty, axis) = (input_type.element(), op.integer("dimension").unwrap_or(0) as usize);
         let mut code = Snippet::before(op);
         let [input, output] = [0, 1].map(|at| code.input(operands[at]));
-        let [zero, one] = [0, 1].map(|number| code.constant(number, "index"));
-        let indices: Vec<_> = (0..input_type.rank()).map(|_| code.fresh()).collect();
-        let ranges = indices.iter().enumerate().map(|(dimension, index)| {
-            let dimension = code.constant(dimension, "index");
-            let size = op!(code, "memref.dim {input}, {dimension} : {input_type}");
-            format!("scf.for {index} = {zero} to {size} step {one}")
-        });
-        let mut ranges: Vec<_> = ranges.collect();
+        let (indices, mut ranges) = loops_over(&mut code, operands[0]);
         let (along, at) = (ranges.remove(axis), indices.join(", "));
         let load = format!("memref.load {input}[{at}] : {input_type}");
         let power = |code: &mut Snippet<'_>, greatest: &str| {
