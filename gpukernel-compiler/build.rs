@@ -1,16 +1,24 @@
-//! Compiles the C++ shim, and links LLD. `mlir-sys` links LLVM and MLIR.
+//! Compiles the C++ shims and the library that is loaded into clang, and links LLD.
+//! `mlir-sys` links LLVM and MLIR.
 
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 
-const SHIM: [&str; 2] = ["src/llvm/debug_info.cpp", "src/llvm/shim.cpp"];
+const SHIM: [&str; 4] = [
+    "src/front/mlir/ir/shim.cpp",
+    "src/llvm/debug_info.cpp",
+    "src/llvm/shim.cpp",
+    "src/llvm/variables.cpp",
+];
+
+const LOOKUPS: &str = "src/front/cpp/lookups.c";
 
 /// The variable that `mlir-sys` reads, so that the shim is built against the LLVM that it links.
 const PREFIX: &str = "MLIR_SYS_220_PREFIX";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    SHIM.iter().for_each(|file| println!("cargo::rerun-if-changed={file}"));
+    SHIM.iter().chain([&LOOKUPS]).for_each(|file| println!("cargo::rerun-if-changed={file}"));
     println!("cargo::rerun-if-env-changed={PREFIX}");
 
     cc::Build::new()
@@ -22,6 +30,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         .flag(llvm_config("--includedir")?)
         .files(SHIM)
         .try_compile("gpukernel_shim")?;
+
+    #[allow(clippy::disallowed_methods, reason = "Cargo accounts for it")]
+    let library = PathBuf::from(std::env::var("OUT_DIR")?).join("lookups.so");
+    let mut compile = cc::Build::new().opt_level(2).debug(false).try_get_compiler()?.to_command();
+    if !compile.args(["-shared", LOOKUPS, "-ldl", "-o"]).arg(library).status()?.success() {
+        return Err(format!("cannot compile {LOOKUPS}").into());
+    }
 
     println!("cargo::rustc-link-search=native={}", llvm_config("--libdir")?);
     println!("cargo::rustc-link-lib=static=lldELF");

@@ -5,41 +5,124 @@
 //! types, and the run time packs the arguments as the loaded image wants them. It expects a static
 //! `MODULE` beside it.
 
+mod constants;
 mod docs;
+mod globals;
 mod names;
+mod rust;
+mod shared;
 mod signature;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod types;
 
-use gpukernel_model::{Chip, Diagnostic, Kernel, ident};
+use std::borrow::Cow;
+
+use gpukernel_compiler::declarations::Declarations;
+use gpukernel_compiler::{Compiled, ModuleInfo};
+use gpukernel_model::{Chip, Diagnostic, Global, Kernel, ident};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+use serde::Serialize;
 
 use names::Names;
-use signature::{Passing, Signature};
+pub(crate) use rust::InRust;
+pub(crate) use shared::{Import, Shared};
+use signature::{Parameter, Passing, Signature};
 use types::Types;
 
 /// A call of these would reach a method that every type has, and not the kernel's.
 const SHADOWED_METHODS: &[&str] = &["into", "try_into"];
 
-/// The kernels that a module has on one chip.
-pub(crate) type Version<'a> = (Chip, &'a [Kernel]);
+/// What `Kernels` has without a kernel of that name. Only a kernel may hide one of these.
+#[rustfmt::skip]
+const INHERITED_METHODS: &[&str] = &[
+    "clone", "deref", "device", "has_kernel", "image", "launch", "occupancy", "suggested_block",
+];
+
+/// What a module has on one chip.
+#[derive(Serialize)]
+pub(crate) struct Version<'a> {
+    chip: Chip,
+    kernels: Cow<'a, [Kernel]>,
+    globals: &'a [Global],
+    declarations: Cow<'a, Declarations>,
+    /// Whether the run time is known to have more than that of the first release.
+    is_current: bool,
+}
+
+impl<'a> Version<'a> {
+    pub(crate) fn of(chip: Chip, compiled: &'a Compiled, module: &ModuleInfo) -> Self {
+        let mut declarations = Cow::Borrowed(&compiled.declarations);
+        if !module.docs.is_empty() {
+            declarations.to_mut().docs.extend(module.docs.clone());
+        }
+        let mut kernels = Cow::Borrowed(&*compiled.kernels);
+        if !declarations.unlisted.is_empty() {
+            kernels.to_mut().retain(|it| !declarations.unlisted.contains(&it.name));
+        }
+        Self { chip, kernels, globals: &compiled.globals, declarations, is_current: true }
+    }
+
+    /// One whose bindings need nothing but what the first release has.
+    pub(crate) fn plain(chip: Chip, kernels: &'a [Kernel]) -> Self {
+        Self {
+            chip,
+            kernels: kernels.into(),
+            globals: &[],
+            declarations: Cow::default(),
+            is_current: false,
+        }
+    }
+}
+
+/// The source's doc comment on what is called `name`.
+fn written<'a>(versions: &'a [Version<'_>], name: &str) -> Option<&'a str> {
+    versions.iter().find_map(|it| it.declarations.docs.get(name)).map(String::as_str)
+}
 
 /// The bindings for the `versions` of the modules of one name, and warnings about them.
-pub(crate) fn generate(versions: &[Version<'_>]) -> (String, Vec<Diagnostic>) {
-    let signatures = signature::of(versions);
-    let mut warnings: Vec<_> = signatures.iter().flat_map(Signature::warnings).collect();
-    let names = method_names(&signatures, &mut warnings);
-    let mut types = Types::new();
-    let methods: Vec<_> = signatures
-        .iter()
-        .zip(&names)
-        .map(|(kernel, name)| method(kernel, name, &mut types))
-        .collect();
-    let structs = types.definitions();
+pub(crate) fn generate(
+    versions: &[Version<'_>],
+    in_rust: Option<&InRust>,
+    shared: &[Import],
+) -> (String, Vec<Diagnostic>) {
+    let (signatures, mut warnings) = (signature::of(versions), Vec::new());
+    let (methods, items): (Vec<_>, _) = if let Some(module) = in_rust {
+        let kernels: Vec<_> = module.kernels.iter().map(|it| it.name.as_str()).collect();
+        let named = module.kernels.iter().zip(method_names(&kernels, &mut warnings));
+        let methods = named.map(|(kernel, name)| module.method(kernel, &name, &signatures));
+        (methods.collect(), module.layout_checks())
+    } else {
+        warnings.extend(signatures.iter().flat_map(Signature::warnings));
+        let kernels: Vec<_> = signatures.iter().map(|it| it.name).collect();
+        let (names, mut types) =
+            (method_names(&kernels, &mut warnings), Types::new(versions, shared));
+        let named = signatures.iter().zip(&names);
+        let mut methods: Vec<_> =
+            named.map(|(kernel, name)| method(kernel, name, &mut types)).collect();
 
-    let file = syn::parse2(quote! {
+        // Kernels and their types have had the first choice of names.
+        let taken: Vec<_> = names.iter().map(|it| it.to_string().replace("r#", "")).collect();
+        let taken =
+            taken.iter().map(String::as_str).chain([SHADOWED_METHODS, INHERITED_METHODS].concat());
+        let (mut scope, mut items) = (Names::new(&taken.collect::<Vec<_>>(), "_"), Vec::new());
+        let more = globals::accessor(versions, &mut scope, &mut types);
+        for [method, item] in more.into_iter().chain(templates::methods(
+            versions,
+            &signatures,
+            &mut scope,
+            &mut types,
+        )) {
+            methods.push(method);
+            items.push(item);
+        }
+        items.extend(constants::items(versions, &mut types));
+        (methods, [types.definitions(), items].concat())
+    };
+
+    let text = formatted(quote! {
         #[doc = " Loads the image that suits `device` best."]
         #[doc = ""]
         #[doc = " # Errors"]
@@ -66,11 +149,14 @@ pub(crate) fn generate(versions: &[Version<'_>]) -> (String, Vec<Diagnostic>) {
             #(#methods)*
         }
 
-        #(#structs)*
-    })
-    .expect("names reach the code only as identifiers and literals");
-    let text = spaced(&prettyplease::unparse(&file));
-    (format!("// @generated by cargo-gpukernel.\n\n{text}"), warnings)
+        #(#items)*
+    });
+    (text, warnings)
+}
+
+fn formatted(code: TokenStream) -> String {
+    let file = syn::parse2(code).expect("names reach the code only as identifiers and literals");
+    format!("// @generated by cargo-gpukernel.\n\n{}", spaced(&prettyplease::unparse(&file)))
 }
 
 /// Puts a blank line after each item and method, which `prettyplease` does not.
@@ -87,19 +173,19 @@ fn spaced(text: &str) -> String {
     spaced
 }
 
-fn method_names(signatures: &[Signature], warnings: &mut Vec<Diagnostic>) -> Vec<Ident> {
-    let wanted: Vec<_> = signatures.iter().map(|kernel| ident::snake(kernel.name)).collect();
+fn method_names(kernels: &[&str], warnings: &mut Vec<Diagnostic>) -> Vec<Ident> {
+    let wanted: Vec<_> = kernels.iter().map(|name| ident::snake(name)).collect();
     // A kernel that is already called so in the source comes first, and the order of the source
     // has no say.
-    let mut order: Vec<_> = (0..signatures.len()).collect();
-    order.sort_by_key(|&index| (signatures[index].name != wanted[index], signatures[index].name));
+    let mut order: Vec<_> = (0..kernels.len()).collect();
+    order.sort_by_key(|&index| (kernels[index] != wanted[index], kernels[index]));
     let ordered =
         Names::new(SHADOWED_METHODS, "_").give_all(order.iter().map(|&index| &*wanted[index]));
 
     let mut named: Vec<_> = order.into_iter().zip(ordered).collect();
     named.sort_by_key(|&(index, _)| index);
     for (index, name) in named.iter().filter(|(index, name)| *name != wanted[*index]) {
-        let (kernel, wanted) = (docs::code(signatures[*index].name), &wanted[*index]);
+        let (kernel, wanted) = (docs::code(kernels[*index]), &wanted[*index]);
         warnings.push(
             Diagnostic::warning(format!(
                 "kernel {kernel} is the method `{name}`, since `{wanted}` is taken"
@@ -126,16 +212,13 @@ fn method(kernel: &Signature, name: &Ident, types: &mut Types) -> TokenStream {
         };
     };
 
-    let wanted: Vec<_> = (params.iter().enumerate())
-        .map(|(index, param)| param.name.map_or(format!("arg{index}"), ident::snake))
-        .collect();
-    let names =
-        Names::new(&["launch", "arguments"], "_").give_all(wanted.iter().map(String::as_str));
+    let names = parameter_names(params);
     let docs = docs::of_kernel(kernel, &names);
     let (declarations, arguments): (Vec<_>, Vec<_>) = (params.iter().zip(&names))
         .map(|(param, name)| {
             let hint = format!("{source_name} {name}");
-            parameter(&param.passing, &names::token(name), &hint, types)
+            let ty = param.passing.element().map(|it| types.of(it, &hint));
+            parameter(&param.passing, &names::token(name), ty)
         })
         .unzip();
     quote! {
@@ -149,22 +232,25 @@ fn method(kernel: &Signature, name: &Ident, types: &mut Types) -> TokenStream {
     }
 }
 
-/// A parameter's declaration, and the expression that makes an `Argument` of it.
+fn parameter_names(params: &[Parameter]) -> Vec<String> {
+    let wanted: Vec<_> = (params.iter().enumerate())
+        .map(|(index, param)| param.name.map_or(format!("arg{index}"), ident::snake))
+        .collect();
+    Names::new(&["launch", "arguments"], "_").give_all(wanted.iter().map(String::as_str))
+}
+
+/// A parameter's declaration, and the expression that makes an `Argument` of it. `ty` is that of
+/// its element, if it has one.
 fn parameter(
     passing: &Passing,
     name: &Ident,
-    hint: &str,
-    types: &mut Types,
+    ty: Option<TokenStream>,
 ) -> (TokenStream, TokenStream) {
     match passing {
-        Passing::Value(element) => {
-            let ty = types.of(element, hint);
-            (quote!(#name: #ty), quote!(::gpukernel::Argument::value(&#name)))
-        }
-        Passing::Memory { element, writable, rank } => {
+        Passing::Value(_) => (quote!(#name: #ty), quote!(::gpukernel::Argument::value(&#name))),
+        Passing::Memory { writable, rank, .. } => {
             let access = if *writable { quote!(Writable) } else { quote!(Readable) };
-            let element =
-                element.map(|element| types.of(element, hint)).map(|ty| quote!(<Element = #ty>));
+            let element = ty.map(|ty| quote!(<Element = #ty>));
             let rank = rank.map(proc_macro2::Literal::usize_unsuffixed);
             let shaped = rank.map(|rank| quote!(+ ::gpukernel::Shaped<#rank>));
             (

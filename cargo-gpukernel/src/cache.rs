@@ -11,6 +11,7 @@ mod history;
 mod key;
 mod local;
 mod remote;
+mod workshop;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -26,6 +27,7 @@ pub(crate) use self::history::{History, Record};
 pub(crate) use self::key::{Ingredients, Key, Needs};
 pub(crate) use self::local::Local;
 pub(crate) use self::remote::Remote;
+pub(crate) use self::workshop::Workshop;
 
 /// The most lists of needs that one key remembers.
 const MOST_NEEDS: usize = 8;
@@ -79,6 +81,11 @@ impl Cache {
 
     pub(crate) fn is_enabled(&self) -> bool {
         self.local.is_some() || self.remote.is_some()
+    }
+
+    /// Waits for the folder in which Rust is compiled.
+    pub(crate) fn workshop(&self) -> Fallible<Workshop> {
+        Workshop::open(self.local.as_ref())
     }
 
     /// Reads a value that only this machine keeps.

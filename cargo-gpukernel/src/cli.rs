@@ -1,18 +1,22 @@
 //! The command line. Flags that Cargo has too mean what they mean there.
+//!
+//! A group of flags that one module reads is declared there, so that only `commands` needs this one.
 
 use std::env;
-use std::num::NonZero;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use gpukernel_build::shared::protocol;
 use gpukernel_compiler::Stage;
 use gpukernel_model::manifest::ChipFilter;
 use gpukernel_model::{Chip, ChipError};
 
 use crate::sdk::Sdk;
-use crate::session::Partition;
+use crate::session::{Effort, Partition};
+use crate::shell::Output;
+use crate::workspace::{Features, Packages};
 use crate::{pool, suggest};
 
 /// Compiles a crate's GPU kernels for NVIDIA, AMD and the CPU
@@ -31,6 +35,12 @@ pub(crate) fn parse() -> Cli {
     if args.get(1).is_some_and(|first| first == "gpukernel") {
         args.remove(1);
     }
+    // All that follows is Cargo's, even the flags that we have too, and a `--`.
+    if args.get(1).is_some_and(|it| it == "test")
+        && args.get(2).is_none_or(|it| it != "--help" && it != "-h")
+    {
+        args.insert(2, "--".into());
+    }
     Cli::parse_from(args)
 }
 
@@ -45,7 +55,8 @@ pub(crate) fn completions(shell: clap_complete::Shell) -> String {
         .subcommands(shown);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut public, whole.get_name(), &mut script);
-    // The one for bash spells a hyphen in the program's name in two ways, and so matches nothing.
+    // The one for bash spells a hyphen in the program's name in two ways, and so matches nothing
+    // (https://github.com/clap-rs/clap/issues/6421).
     String::from_utf8_lossy(&script).replace("cargo__subcmd__gpukernel", "cargo__gpukernel")
 }
 
@@ -61,9 +72,11 @@ pub(crate) enum Command {
     Prebuild(Prebuild),
     /// Show registers, spills, shared memory, occupancy and size for each kernel and chip
     Report(Report),
+    /// Run `cargo test` with the cpu target alone, and every check on
+    Test(Test),
     /// Show what was found and where, and how to get what is missing
     Doctor,
-    /// Manage the vendor files that some builds need
+    /// Manage the vendor files and the Rust compiler that some builds need
     #[command(subcommand)]
     Sdk(SdkCommand),
     /// Manage the local cache
@@ -95,6 +108,9 @@ pub(crate) struct Init {
     /// Path to Cargo.toml
     #[arg(long, value_name = "PATH")]
     pub(crate) manifest_path: Option<PathBuf>,
+    /// Write the sample kernel in Rust
+    #[arg(long)]
+    pub(crate) rust: bool,
     /// Take the gpukernel crates from this Git repository
     #[arg(long, value_name = "URL", conflicts_with = "path")]
     pub(crate) git: Option<url::Url>,
@@ -121,7 +137,7 @@ pub(crate) struct Build {
     #[command(flatten)]
     pub(crate) targets: Targets,
     #[command(flatten)]
-    pub(crate) jobs: Jobs,
+    pub(crate) effort: Effort,
 }
 
 #[derive(Debug, Args)]
@@ -141,7 +157,7 @@ pub(crate) struct Compile {
     #[command(flatten)]
     pub(crate) targets: Targets,
     #[command(flatten)]
-    pub(crate) jobs: Jobs,
+    pub(crate) effort: Effort,
 }
 
 #[derive(Debug, Args)]
@@ -152,7 +168,7 @@ pub(crate) struct Prebuild {
     #[command(flatten)]
     pub(crate) packages: Packages,
     #[command(flatten)]
-    pub(crate) jobs: Jobs,
+    pub(crate) effort: Effort,
 }
 
 #[derive(Debug, Args)]
@@ -173,7 +189,14 @@ pub(crate) struct Report {
     #[command(flatten)]
     pub(crate) targets: Targets,
     #[command(flatten)]
-    pub(crate) jobs: Jobs,
+    pub(crate) effort: Effort,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Test {
+    /// The arguments of `cargo test`
+    #[arg(value_name = "ARGS", last = true)]
+    pub(crate) arguments: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -185,9 +208,9 @@ pub(crate) enum ReportFormat {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum SdkCommand {
-    /// Fetch pinned vendor files from conda-forge
+    /// Fetch pinned files from conda-forge
     Install {
-        /// The vendors [default: both]
+        /// What to fetch [default: cuda rocm]
         sdks: Vec<Sdk>,
     },
 }
@@ -198,37 +221,6 @@ pub(crate) enum CacheCommand {
     Info,
     /// Remove every entry
     Clean,
-}
-
-#[derive(Debug, Default, Args)]
-#[command(next_help_heading = "Package Selection")]
-pub(crate) struct Packages {
-    /// Select this package; a glob selects several
-    #[arg(short, long, value_name = "NAME")]
-    pub(crate) package: Vec<String>,
-    /// Select every package in the workspace that has kernels
-    #[arg(long)]
-    pub(crate) workspace: bool,
-    /// Leave this package out
-    #[arg(long, value_name = "NAME", requires = "workspace")]
-    pub(crate) exclude: Vec<String>,
-    /// Path to Cargo.toml
-    #[arg(long, value_name = "PATH")]
-    pub(crate) manifest_path: Option<PathBuf>,
-}
-
-#[derive(Debug, Default, Args)]
-#[command(next_help_heading = "Feature Selection")]
-pub(crate) struct Features {
-    /// Turn on these features, separated by spaces or commas
-    #[arg(short = 'F', long)]
-    pub(crate) features: Vec<String>,
-    /// Turn on every feature
-    #[arg(long)]
-    pub(crate) all_features: bool,
-    /// Do not turn on the `default` feature
-    #[arg(long)]
-    pub(crate) no_default_features: bool,
 }
 
 #[derive(Debug, Args)]
@@ -281,55 +273,4 @@ impl From<Emit> for Stage {
             Emit::Asm => Self::Asm,
         }
     }
-}
-
-#[derive(Debug, Default, Args)]
-#[command(next_help_heading = "Compilation Options")]
-pub(crate) struct Jobs {
-    /// The most jobs at a time; a negative number counts back from the number of CPUs
-    #[arg(short, long, env = "CARGO_BUILD_JOBS", value_name = "N")]
-    #[arg(allow_negative_numbers = true, value_parser = job_count)]
-    pub(crate) jobs: Option<NonZero<usize>>,
-    /// Finish the other jobs after one fails
-    #[arg(long)]
-    pub(crate) keep_going: bool,
-    /// Neither read nor write any cache
-    #[arg(long)]
-    pub(crate) no_cache: bool,
-}
-
-fn job_count(text: &str) -> Result<NonZero<usize>, String> {
-    if text == "default" {
-        return Ok(pool::cpus());
-    }
-    let count = text.parse::<isize>().map_err(|cause| cause.to_string())?;
-    let count = match usize::try_from(count) {
-        Ok(count) => count,
-        Err(_) => pool::cpus().get().saturating_add_signed(count).max(1),
-    };
-    NonZero::new(count).ok_or_else(|| "at least one job must run".to_owned())
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Output")]
-pub(crate) struct Output {
-    /// Print only warnings and errors
-    #[arg(short, long, global = true, conflicts_with = "verbose")]
-    pub(crate) quiet: bool,
-    /// Say of each job whether it was compiled, and why
-    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
-    pub(crate) verbose: u8,
-    /// When to use colour
-    #[arg(long, global = true, env = "CARGO_TERM_COLOR", value_name = "WHEN")]
-    #[arg(default_value = "auto")]
-    pub(crate) color: ColorChoice,
-    /// How to print diagnostics and results
-    #[arg(long, global = true, value_name = "FMT", default_value = "human")]
-    pub(crate) message_format: MessageFormat,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub(crate) enum MessageFormat {
-    Human,
-    Json,
 }

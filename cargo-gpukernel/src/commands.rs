@@ -8,6 +8,7 @@ mod doctor;
 mod init;
 mod prebuild;
 mod report;
+mod test;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -20,7 +21,7 @@ use crate::failure::{Failure, Result};
 use crate::sdk::Sdk;
 use crate::session::{Goal, Session};
 use crate::shell::Shell;
-use crate::{environment, pool};
+use crate::{environment, pool, rust};
 
 pub(crate) fn run(command: Command, shell: &mut Shell) -> Result<()> {
     // SAFETY: nothing before this call opens a file.
@@ -28,18 +29,19 @@ pub(crate) fn run(command: Command, shell: &mut Shell) -> Result<()> {
     match command {
         Command::Init(args) => init::run(&args, shell),
         Command::Build(args) => {
-            Session::with(shell, &args.jobs, jobserver, |it| build::run(&args, it))
+            Session::with(shell, &args.effort, jobserver, |it| build::run(&args, it))
         }
         Command::Compile(args) => {
-            Session::with(shell, &args.jobs, jobserver, |it| compile::run(&args, it))
+            Session::with(shell, &args.effort, jobserver, |it| compile::run(&args, it))
         }
         Command::Prebuild(args) if args.check => prebuild::check(&args.packages, shell),
         Command::Prebuild(args) => {
-            Session::with(shell, &args.jobs, jobserver, |it| prebuild::write(&args.packages, it))
+            Session::with(shell, &args.effort, jobserver, |it| prebuild::write(&args.packages, it))
         }
         Command::Report(args) => {
-            Session::with(shell, &args.jobs, jobserver, |it| report::run(&args, it))
+            Session::with(shell, &args.effort, jobserver, |it| report::run(&args, it))
         }
+        Command::Test(args) => test::run(&args),
         Command::Doctor => doctor::run(shell),
         Command::Sdk(SdkCommand::Install { sdks }) => install_sdks(&sdks, shell),
         Command::Cache(command) => cache::run(&command, shell),
@@ -59,8 +61,12 @@ fn install_sdks(named: &[Sdk], shell: &mut Shell) -> Result<()> {
         let help = format!("set `{}` to the folder to install in", environment::SDK_DIR);
         Diagnostic::error("cannot find your home folder").help(help)
     })?;
-    for sdk in Sdk::ALL.into_iter().filter(|sdk| named.is_empty() || named.contains(sdk)) {
+    let named = if named.is_empty() { &Sdk::VENDORS } else { named };
+    for sdk in Sdk::ALL.into_iter().filter(|sdk| named.contains(sdk)) {
         sdk.install(&folder, shell)?;
+        if sdk == Sdk::Rust {
+            rust::prepared(&sdk.root_in(&folder).join("bin/rustc"), shell)?;
+        }
     }
     Ok(())
 }
@@ -74,6 +80,7 @@ fn goal(targets: &Targets, features: Option<BTreeSet<String>>, emit: &[Emit]) ->
     Goal {
         wanted: Wanted { chips, only, features, hosts: hosts.into_iter().collect() },
         emit: emit.iter().map(|&stage| stage.into()).collect(),
+        ..Goal::default()
     }
 }
 

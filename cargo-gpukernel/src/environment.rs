@@ -10,6 +10,7 @@ use gpukernel_build::shared::{Fallible, cannot};
 use gpukernel_model::Diagnostic;
 
 pub(crate) const CACHE_DIR: &str = "GPUKERNEL_CACHE_DIR";
+pub(crate) const CHECKS: &str = "GPUKERNEL_CHECKS";
 pub(crate) const SDK_DIR: &str = "GPUKERNEL_SDK_DIR";
 
 /// A variable's value. An empty one counts as unset, as CI systems pass unset secrets so.

@@ -1,13 +1,17 @@
 //! Gives each module its targets, by the settings' rules. Data in, data out.
 
+mod host;
+mod reshape;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gpukernel_build::shared::paths;
-use gpukernel_compiler::{ModuleInfo, WrittenTarget};
+use gpukernel_compiler::{Language, ModuleInfo, WrittenTarget};
 use gpukernel_model::manifest::{Coverage, ModuleCoverage, Wanted};
-use gpukernel_model::{Chip, Diagnostic, Location, Target, ident};
+use gpukernel_model::{Chip, Diagnostic, FastMath, Location, Target, ident};
 
+pub(crate) use self::host::PlannedHost;
 use crate::settings::{Layer, Rule, Settings, TargetEntry};
 use crate::suggest;
 
@@ -16,9 +20,26 @@ use crate::suggest;
 pub(crate) struct Found {
     /// The name of its source.
     pub(crate) source: String,
+    pub(crate) language: Language,
     pub(crate) info: ModuleInfo,
     /// Where it starts; for a binary source, line 0 of its file.
     pub(crate) location: Location,
+    /// The names that it had before a rule joined it or made a variant of it.
+    pub(crate) aliases: Vec<String>,
+    /// The others that a rule has joined to it.
+    pub(crate) joined: Option<Vec<Found>>,
+}
+
+impl Found {
+    fn members(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.joined.iter().flatten())
+    }
+
+    fn is_matched_by(&self, rule: &Rule) -> bool {
+        self.members().any(|it| {
+            it.aliases.iter().chain([&it.info.name]).any(|name| rule.matches(name, &it.source))
+        })
+    }
 }
 
 /// What to compile.
@@ -35,6 +56,7 @@ pub(crate) struct PlannedModule {
     pub(crate) targets: Vec<PlannedTarget>,
     /// If this build leaves its name no image, a target that it has in other builds.
     pub(crate) absent_target: Option<PlannedTarget>,
+    pub(crate) host: Option<PlannedHost>,
 }
 
 #[derive(Clone, Debug)]
@@ -58,7 +80,8 @@ pub(crate) struct Planner<'a> {
 
 impl Planner<'_> {
     /// The plan for `modules`. It holds only if no diagnostic is an error.
-    pub(crate) fn plan(mut self, mut modules: Vec<Found>) -> (Plan, Vec<Diagnostic>) {
+    pub(crate) fn plan(mut self, modules: Vec<Found>) -> (Plan, Vec<Diagnostic>) {
+        let mut modules = self.reshape(modules);
         modules.sort_by(|a, b| (&a.info.name, &a.source).cmp(&(&b.info.name, &b.source)));
         self.warn_of_idle_rules(&modules);
         self.check_rust_names(&modules);
@@ -67,7 +90,9 @@ impl Planner<'_> {
         let mut owners = BTreeMap::new();
         let mut untargeted = Vec::new();
         for found in modules {
-            let (coverage, targets) = self.resolve(&found);
+            let (mut coverage, targets) = self.resolve(&found);
+            let host = self.host_side(&found, &targets);
+            coverage.has_host_code = host.is_some();
             for &chip in targets.keys() {
                 let owner = owners.insert((found.info.name.clone(), chip), found.location.clone());
                 if let Some(owner) = owner {
@@ -82,7 +107,7 @@ impl Planner<'_> {
                 }
                 let chips = coverage.chips(&plan.coverage.targets, self.wanted);
                 let targets = chips.iter().filter_map(|chip| targets.get(chip).cloned()).collect();
-                plan.modules.push(PlannedModule { found, targets, absent_target: None });
+                plan.modules.push(PlannedModule { found, targets, absent_target: None, host });
             }
             plan.coverage.modules.push(coverage);
         }
@@ -97,7 +122,7 @@ impl Planner<'_> {
     /// that they cannot hide a mistake.
     fn resolve(&mut self, found: &Found) -> (ModuleCoverage, BTreeMap<Chip, PlannedTarget>) {
         let name = &found.info.name;
-        let rules = self.settings.rules.iter().filter(|rule| rule.matches(name, &found.source));
+        let rules = self.settings.rules.iter().filter(|rule| found.is_matched_by(rule));
         let rules: Vec<&Rule> = rules.collect();
         let written = found.info.targets.iter();
         let mut own: Vec<_> = written.filter_map(|target| self.entry_of(target, found)).collect();
@@ -111,6 +136,7 @@ impl Planner<'_> {
             source: found.source.clone(),
             required_features: unique(features.map(|feature| feature.value.clone())),
             inherits,
+            has_host_code: false,
             chips: unique(own.iter().map(|entry| entry.chip)),
             excluded: rules.iter().flat_map(|rule| rule.exclude_targets.clone()).collect(),
         };
@@ -121,7 +147,7 @@ impl Planner<'_> {
             if coverage.excluded.iter().any(|filter| filter.matches(entry.chip)) {
                 continue;
             }
-            let Some(planned) = self.target(entry, &rules) else { continue };
+            let Some(planned) = self.target(entry, &rules, found) else { continue };
             let first = targets.entry(entry.chip).or_insert_with(|| planned.clone());
             if first.target == planned.target {
                 first.layer = first.layer.clone().overlaid(&entry.layer, entry.chip.backend());
@@ -169,13 +195,27 @@ impl Planner<'_> {
     }
 
     /// Lays the options of the workspace, the package, `rules` and `entry` over each other.
-    fn target(&mut self, entry: &TargetEntry, rules: &[&Rule]) -> Option<PlannedTarget> {
+    fn target(
+        &mut self,
+        entry: &TargetEntry,
+        rules: &[&Rule],
+        found: &Found,
+    ) -> Option<PlannedTarget> {
         let backend = entry.chip.backend();
-        let scopes = self.settings.scopes.iter().chain(rules.iter().map(|rule| &rule.scope));
+        let of_rules = rules.iter().flat_map(|rule| {
+            let own = rule.variants.iter().filter(|it| it.0 == found.info.name);
+            [&rule.scope].into_iter().chain(own.map(|it| &it.1))
+        });
+        let scopes = self.settings.scopes.iter().chain(of_rules);
         let layers = scopes.flat_map(|scope| scope.layers_for(backend)).chain([&entry.layer]);
         let layer = layers.fold(Layer::default(), |lower, upper| lower.overlaid(upper, backend));
         let mut options = layer.options.clone();
         options.link = unique(options.link);
+        if self.settings.checks_all && !backend.is_gpu() {
+            (options.bounds_checks, options.race_checks) = (Some(true), Some(true));
+        }
+        let mut meanings = found.members().map(|it| it.language.fast_math());
+        options.imply(meanings.find(|&it| it == FastMath::Nvcc).unwrap_or_default(), backend);
         match Target::new(entry.chip, options) {
             Ok(target) => Some(PlannedTarget { target, layer, location: entry.location.clone() }),
             Err(cause) => {
@@ -191,7 +231,15 @@ impl Planner<'_> {
         for found in modules {
             let (name, in_rust) = (&found.info.name, ident::module(&found.info.name));
             let owner = *owners.entry(in_rust.clone()).or_insert(found);
-            if owner.info.name != *name {
+            let is_safe = |it: &Found| it.language == Language::Rust;
+            if owner.info.name == *name && is_safe(owner) != is_safe(found) {
+                let message = format!("two modules are named `{name}`, and one is in Rust");
+                let error = Diagnostic::error(message).at(found.location.clone());
+                let error = error
+                    .note("its safe methods would vouch for the other's kernels")
+                    .help("rename one");
+                self.report(error.label(owner.location.clone(), "the other one is here"));
+            } else if owner.info.name != *name {
                 let other = &owner.info.name;
                 let message =
                     format!("the modules `{other}` and `{name}` would both be `{in_rust}` in Rust");
@@ -204,7 +252,7 @@ impl Planner<'_> {
 
     fn warn_of_idle_rules(&mut self, modules: &[Found]) {
         for rule in &self.settings.rules {
-            if !modules.iter().any(|found| rule.matches(&found.info.name, &found.source)) {
+            if !modules.iter().any(|found| found.is_matched_by(rule)) {
                 let names = modules.iter().map(|found| &*found.info.name);
                 let help = match rule.name {
                     Some(_) => "`match` is a regex, and must match a module's whole name",

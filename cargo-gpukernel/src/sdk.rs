@@ -1,5 +1,7 @@
 //! Installs the few vendor files that builds can need, from pinned conda-forge packages.
 
+mod pins;
+
 use std::fs::{self, File};
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
@@ -10,8 +12,9 @@ use bytesize::ByteSize;
 use clap::ValueEnum;
 use gpukernel_build::shared::{Fallible, cannot, digest, set};
 use gpukernel_model::Diagnostic;
-use rattler_conda_types::{Channel, ChannelConfig, Subdir};
+use rattler_conda_types::{Channel, ChannelConfig};
 
+use self::pins::Pin;
 use crate::shell::Shell;
 use crate::{environment, network};
 
@@ -27,71 +30,9 @@ pub(crate) enum Sdk {
     Cuda,
     /// ROCm's device libraries
     Rocm,
+    /// The compiler for kernels in Rust
+    Rust,
 }
-
-/// A package, and the part of it that builds use.
-struct Pin {
-    subdir: Subdir,
-    file: &'static str,
-    sha256: &'static str,
-    bytes: u64,
-    keep: &'static [&'static str],
-}
-
-const CUDA_HEADERS: &[&str] = &["targets/x86_64-linux/include"];
-
-const CUDA: [Pin; 6] = [
-    Pin {
-        subdir: Subdir::Linux64,
-        file: "cuda-nvcc-tools-12.9.86-he02047a_2.conda",
-        sha256: "0e849be7b5e4832ca218ec2c48a9ba3a15a984f629e2e54f38a53f4f57220341",
-        bytes: 27_380_012,
-        keep: &["bin/ptxas", "bin/fatbinary"],
-    },
-    Pin {
-        subdir: Subdir::Linux64,
-        file: "cuda-nvvm-tools-12.9.86-h4bc722e_2.conda",
-        sha256: "45f5e881ed0d973132a5475a0b5c066db6e748ef3a831a14dba8374b252e0067",
-        bytes: 24_246_736,
-        keep: &["nvvm/libdevice"],
-    },
-    Pin {
-        subdir: Subdir::NoArch,
-        file: "cuda-cudart-dev_linux-64-12.9.79-h3f2d84a_0.conda",
-        sha256: "ffe86ed0144315b276f18020d836c8ef05bf971054cf7c3eb167af92494080d5",
-        bytes: 389_140,
-        keep: CUDA_HEADERS,
-    },
-    Pin {
-        subdir: Subdir::NoArch,
-        file: "cuda-crt-dev_linux-64-12.9.86-ha770c72_2.conda",
-        sha256: "e6257534c4b4b6b8a1192f84191c34906ab9968c92680fa09f639e7846a87304",
-        bytes: 94_239,
-        keep: CUDA_HEADERS,
-    },
-    Pin {
-        subdir: Subdir::NoArch,
-        file: "cuda-cccl_linux-64-12.9.27-ha770c72_0.conda",
-        sha256: "2ee3b9564ca326226e5cda41d11b251482df8e7c757e333d28ec75213c75d126",
-        bytes: 1_150_650,
-        keep: CUDA_HEADERS,
-    },
-    Pin {
-        subdir: Subdir::Linux64,
-        file: "libcurand-dev-10.3.10.19-h676940d_1.conda",
-        sha256: "b506f93e7bea6d0e060f09f4bac6db3f57586084ac309db0d44b3756f5b0bc80",
-        bytes: 249_874,
-        keep: CUDA_HEADERS,
-    },
-];
-
-const ROCM: [Pin; 1] = [Pin {
-    subdir: Subdir::Linux64,
-    file: "rocm-device-libs-6.4.3-hc43e286_0.conda",
-    sha256: "40ffc06c3bd954d703d98287ef7c9d412684b5cbf6466d012accbed6d9cff1af",
-    bytes: 560_187,
-    keep: &["lib/amdgcn/bitcode"],
-}];
 
 /// Where a conda package keeps the texts of its licences.
 const LICENCES: &str = "info/licenses";
@@ -104,22 +45,31 @@ impl fmt::Display for Sdk {
         f.pad(match self {
             Self::Cuda => "cuda",
             Self::Rocm => "rocm",
+            Self::Rust => "rust",
         })
     }
 }
 
 impl Sdk {
-    pub(crate) const ALL: [Self; 2] = [Self::Cuda, Self::Rocm];
+    pub(crate) const ALL: [Self; 3] = [Self::Cuda, Self::Rocm, Self::Rust];
+
+    /// What `sdk install` takes when it is given no name. Rust's compiler is several times larger.
+    pub(crate) const VENDORS: [Self; 2] = [Self::Cuda, Self::Rocm];
 
     /// Its root below the folder of `sdk install`. It is there whole or not at all.
     pub(crate) fn root_in(self, folder: &Path) -> PathBuf {
-        folder.join(self.to_string())
+        match self {
+            Self::Cuda | Self::Rocm => folder.join(self.to_string()),
+            // No other release will do, and several of gpukernel may share the folder.
+            Self::Rust => folder.join(self.pins()[0].file.trim_end_matches(".conda")),
+        }
     }
 
     fn pins(self) -> &'static [Pin] {
         match self {
-            Self::Cuda => &CUDA,
-            Self::Rocm => &ROCM,
+            Self::Cuda => &pins::CUDA,
+            Self::Rocm => &pins::ROCM,
+            Self::Rust => &pins::RUST,
         }
     }
 
@@ -127,15 +77,22 @@ impl Sdk {
         match self {
             Self::Cuda => "the NVIDIA End User License Agreement",
             Self::Rocm => "the University of Illinois/NCSA Open Source License",
+            Self::Rust => "the MIT and Apache 2.0 licences",
         }
     }
 
     /// Installs it below `folder`, unless it is there.
     pub(crate) fn install(self, folder: &Path, shell: &mut Shell) -> Fallible<()> {
-        if self == Self::Cuda && (env::consts::OS, env::consts::ARCH) != ("linux", "x86_64") {
-            return Err(Diagnostic::error("NVIDIA's programs are pinned for x86-64 Linux only")
-                .help("install the CUDA toolkit, and set `CUDA_HOME`")
-                .into());
+        let instead = match self {
+            Self::Cuda => Some("install the CUDA toolkit, and set `CUDA_HOME`"),
+            Self::Rocm => None,
+            Self::Rust => Some("prebuild the kernels on such a machine"),
+        };
+        if let Some(help) =
+            instead.filter(|_| (env::consts::OS, env::consts::ARCH) != ("linux", "x86_64"))
+        {
+            let message = format!("the {self} programs are pinned for x86-64 Linux only");
+            return Err(Diagnostic::error(message).help(help).into());
         }
         fs::create_dir_all(folder).map_err(cannot("create", folder))?;
         let lock = File::open(folder).map_err(cannot("open", folder))?;

@@ -2,41 +2,60 @@
 
 mod assemble;
 mod budgets;
+mod changes;
 mod diagnostics;
+mod effort;
 mod files;
 mod jobs;
 mod measure;
+mod origin;
 mod partition;
+mod rust;
 mod scan;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use gpukernel_build::shared::set::ArtifactSet;
 use gpukernel_compiler::Stage;
 use gpukernel_model::Diagnostic;
 use gpukernel_model::manifest::Wanted;
 
+pub(crate) use self::effort::Effort;
 use self::files::Files;
-use self::jobs::Purpose;
 pub(crate) use self::measure::Ptx;
 pub(crate) use self::partition::Partition;
 use crate::cache::Cache;
-use crate::cli::Jobs;
 use crate::failure::Result;
+use crate::job_id::Purpose;
 use crate::limits::Limits;
 use crate::out_dir::{self, Owner};
 use crate::plan::Planner;
 use crate::pool::{self, Batch, Pool};
+use crate::project::Project;
 use crate::shell::{Message, Shell, Tally};
-use crate::unit::Unit;
 
-/// What to make of a unit.
+/// What to make of a project.
 #[derive(Default)]
 pub(crate) struct Goal {
     pub(crate) wanted: Wanted,
     pub(crate) emit: BTreeSet<Stage>,
+    /// The features that Rust is compiled with, if they are not those that are wanted.
+    pub(crate) rust_features: Option<BTreeSet<String>>,
+    /// A folder in the `OUT_DIR` of the build script that asks, if one does.
+    pub(crate) script_dir: Option<PathBuf>,
+    /// The hosts that host code is for, if they are not those that are wanted.
+    pub(crate) host_code_hosts: Option<Vec<String>>,
+    /// The latest cpu interface that the run time takes, if it may be of an earlier release.
+    pub(crate) cpu_interface: Option<u32>,
+}
+
+impl Goal {
+    /// Whether the bindings must do with what the run time of the first release has.
+    fn is_for_first_release(&self) -> bool {
+        self.cpu_interface == Some(1)
+    }
 }
 
 /// What the builds of one command share.
@@ -44,7 +63,10 @@ pub(crate) struct Session<'a> {
     pub(crate) shell: &'a mut Shell,
     /// The files that the results so far depend on, or that a failure was for want of.
     pub(crate) inputs: BTreeSet<PathBuf>,
+    /// The paths at which a new file would change them.
+    pub(crate) absent: BTreeSet<PathBuf>,
     pub(crate) keep_going: bool,
+    jobs: crate::rust::Jobs,
     pool: Pool,
     files: Files,
 }
@@ -53,16 +75,25 @@ impl Session<'_> {
     /// Runs `body` with a session, and winds that up however it ends.
     pub(crate) fn with(
         shell: &mut Shell,
-        jobs: &Jobs,
+        effort: &Effort,
         jobserver: Option<jobserver::Client>,
         body: impl FnOnce(&mut Session<'_>) -> Result<()>,
     ) -> Result<()> {
         let started = Instant::now();
-        let pool = Pool::new(jobs.jobs.unwrap_or_else(pool::cpus), jobserver)?;
-        let cache = if jobs.no_cache { Cache::default() } else { Cache::open()? };
+        let jobs =
+            crate::rust::Jobs { most: effort.jobs.unwrap_or_else(pool::cpus), server: jobserver };
+        let pool = Pool::new(jobs.most, jobs.server.clone())?;
+        let cache = if effort.no_cache { Cache::default() } else { Cache::open()? };
         let files = Files::new(cache);
-        let mut session =
-            Session { shell, inputs: BTreeSet::new(), keep_going: jobs.keep_going, pool, files };
+        let mut session = Session {
+            shell,
+            inputs: BTreeSet::new(),
+            absent: BTreeSet::new(),
+            keep_going: effort.keep_going,
+            jobs,
+            pool,
+            files,
+        };
         let outcome = body(&mut session);
 
         let Session { shell, pool, files, .. } = session;
@@ -79,41 +110,42 @@ impl Session<'_> {
         outcome
     }
 
-    /// Makes the artifact set of `unit`, and holds its kernels to their budgets.
-    pub(crate) fn build(&mut self, unit: &Unit, goal: &Goal) -> Result<ArtifactSet> {
-        let (set, over_budget) = self.build_unchecked(unit, goal)?;
+    /// Makes the artifact set of `project`, and holds its kernels to their budgets.
+    pub(crate) fn build(&mut self, project: &Project, goal: &Goal) -> Result<ArtifactSet> {
+        let (set, over_budget) = self.build_unchecked(project, goal)?;
         self.shell.check(&over_budget)?;
         Ok(set)
     }
 
-    /// Makes the artifact set of `unit`, and gives the errors for its budgets beside it.
+    /// Makes the artifact set of `project`, and gives the errors for its budgets beside it.
     pub(crate) fn build_unchecked(
         &mut self,
-        unit: &Unit,
+        project: &Project,
         goal: &Goal,
     ) -> Result<(ArtifactSet, Vec<Diagnostic>)> {
-        let (scanned, plan) = self.plan(unit, goal)?;
-        let jobs = self.jobs(unit, goal, &scanned, &plan, Purpose::Images);
-        let built = jobs.and_then(|jobs| self.compile(unit, jobs, false));
+        let start = SystemTime::now();
+        let (scanned, plan) = self.plan(project, goal)?;
+        let jobs = self.jobs(project, goal, &scanned, &plan, Purpose::Images);
+        let built = jobs.and_then(|jobs| self.compile(project, jobs, false));
         let mut built = scanned.verdict().and(built)?;
-        let over_budget = self.check_budgets(unit, &built)?;
-        let jobs = self.jobs(unit, goal, &scanned, &plan, Purpose::Signatures)?;
-        built.extend(self.read_signatures(unit, jobs)?);
+        let over_budget = self.check_budgets(project, &built)?;
+        let jobs = self.jobs(project, goal, &scanned, &plan, Purpose::Signatures)?;
+        built.extend(self.read_signatures(project, jobs)?);
         assemble::agree_on_names(&mut built);
-        Ok((self.assemble(unit, &scanned, &plan, &built)?, over_budget))
+        Ok((self.assemble(project, &scanned, &plan, &built, goal, start)?, over_budget))
     }
 
-    /// Compiles one share of the jobs of `unit`, for the caches alone.
+    /// Compiles one share of the jobs of `project`, for the caches alone.
     pub(crate) fn fill_cache(
         &mut self,
-        unit: &Unit,
+        project: &Project,
         goal: &Goal,
         partition: Partition,
     ) -> Result<()> {
-        let (scanned, plan) = self.plan(unit, goal)?;
-        let mut jobs = self.jobs(unit, goal, &scanned, &plan, Purpose::Images)?;
-        jobs.retain(|job| partition.holds(&job.name));
-        self.compile(unit, jobs, true).and(scanned.verdict())
+        let (scanned, plan) = self.plan(project, goal)?;
+        let mut jobs = self.jobs(project, goal, &scanned, &plan, Purpose::Images)?;
+        jobs.retain(|job| partition.holds(&job.id));
+        self.compile(project, jobs, true).and(scanned.verdict())
     }
 
     /// Writes `set` to `folder`.
@@ -125,16 +157,25 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn plan(&mut self, unit: &Unit, goal: &Goal) -> Result<(scan::Scanned, crate::plan::Plan)> {
-        let mut scanned = self.scan(unit)?;
+    fn plan(
+        &mut self,
+        project: &Project,
+        goal: &Goal,
+    ) -> Result<(scan::Scanned, crate::plan::Plan)> {
+        let mut scanned = self.scan(project, goal)?;
         let planner = Planner {
-            root: &unit.root,
-            settings: &unit.settings,
+            root: &project.root,
+            settings: &project.settings,
             wanted: &goal.wanted,
-            how_to_name_targets: unit.how_to_name_targets(),
+            how_to_name_targets: project.how_to_name_targets(),
             diagnostics: Vec::new(),
         };
         let (plan, mut diagnostics) = planner.plan(std::mem::take(&mut scanned.modules));
+        if goal.is_for_first_release() && plan.modules.iter().any(|it| it.host.is_some()) {
+            let error =
+                Diagnostic::error("`host-code` needs a later release of the gpukernel crates");
+            diagnostics.push(error.help("update `gpukernel` and `gpukernel-build`"));
+        }
         // With a source unread, a rule that matches nothing may be meant for one of its modules.
         diagnostics.retain(|diagnostic| diagnostic.is_error() || scanned.verdict().is_ok());
         self.shell.check(&diagnostics)?;

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use gpukernel_build::shared::scan::Glob;
 use gpukernel_model::manifest::ChipFilter;
-use gpukernel_model::{Chip, Diagnostic, Location};
+use gpukernel_model::{Chip, Diagnostic, Location, Options};
 use regex::Regex;
 
 pub(crate) use self::layer::{Budget, Layer, Scope};
@@ -31,12 +31,18 @@ const COMMON_HOSTS: [&str; 6] = [
 pub(crate) struct Settings {
     /// The entries of `sources`, if it is set. The scan reads them itself; these are for its errors.
     pub(crate) sources: Option<Vec<Stated<String>>>,
+    pub(crate) rust_sources: Vec<Stated<String>>,
+    pub(crate) rust_crates: Vec<Stated<String>>,
     pub(crate) targets: Vec<TargetEntry>,
     /// The options of the workspace, then those of the package.
     pub(crate) scopes: Vec<Scope>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) cpu_hosts: Vec<String>,
+    /// The hosts that a prebuilt set has host code for.
+    pub(crate) host_code_hosts: Vec<String>,
     pub(crate) limits: Limits,
+    /// Whether the cpu has every check on, whatever the tables say.
+    pub(crate) checks_all: bool,
 }
 
 /// A value, and where it was written.
@@ -66,6 +72,10 @@ pub(crate) struct Rule {
     pub(crate) exclude_targets: Vec<ChipFilter>,
     pub(crate) required_features: Vec<Stated<String>>,
     pub(crate) scope: Scope,
+    /// The one module that all those that it matches become.
+    pub(crate) join: Option<Stated<String>>,
+    /// The modules that take the place of each that it matches, with their own options.
+    pub(crate) variants: Vec<(String, Scope)>,
 }
 
 impl Rule {
@@ -85,8 +95,11 @@ impl Settings {
         workspace: Node<'_>,
         member: &str,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let mut settings =
-            Self { cpu_hosts: COMMON_HOSTS.map(Into::into).into(), ..Self::default() };
+        let mut settings = Self {
+            cpu_hosts: COMMON_HOSTS.map(Into::into).into(),
+            host_code_hosts: vec![COMMON_HOSTS[0].into()],
+            ..Self::default()
+        };
         let up = member.split('/').filter(|part| !part.is_empty()).map(|_| "..");
         let mut reader = Reader::new(root, up.collect());
         reader.workspace(workspace, &mut settings);
@@ -97,13 +110,34 @@ impl Settings {
         if errors.is_empty() { Ok(settings) } else { Err(errors) }
     }
 
+    /// Lays `options` over the package's.
+    pub(crate) fn add(&mut self, options: Options) {
+        self.scopes
+            .push(Scope { common: Layer { options, ..Layer::default() }, ..Scope::default() });
+    }
+
+    pub(crate) fn has_rust(&self) -> bool {
+        !(self.rust_sources.is_empty() && self.rust_crates.is_empty())
+    }
+
+    /// Whether `debug` is set for any target.
+    pub(crate) fn has_debug(&self) -> bool {
+        self.layers().any(|layer| layer.options.debug == Some(true))
+    }
+
     /// Every library that the settings link, whichever target it is for.
     pub(crate) fn libraries(&self) -> impl Iterator<Item = &String> {
-        let scopes = self.scopes.iter().chain(self.rules.iter().map(|rule| &rule.scope));
+        self.layers().flat_map(|layer| &layer.options.link)
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        let variants = self.rules.iter().flat_map(|rule| &rule.variants).map(|it| &it.1);
+        let scopes =
+            self.scopes.iter().chain(self.rules.iter().map(|rule| &rule.scope)).chain(variants);
         let of_rules =
             self.rules.iter().flat_map(|rule| rule.targets.iter().chain(&rule.extra_targets));
         let own = self.targets.iter().chain(of_rules).map(|entry| &entry.layer);
-        scopes.flat_map(Scope::layers).chain(own).flat_map(|layer| &layer.options.link)
+        scopes.flat_map(Scope::layers).chain(own)
     }
 }
 

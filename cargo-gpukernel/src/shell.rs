@@ -1,6 +1,7 @@
 //! All that the command prints: prose and progress on standard error, results on standard output.
 
 mod message;
+mod output;
 mod render;
 
 use std::fmt::Display;
@@ -12,7 +13,8 @@ use gpukernel_model::{Chip, Diagnostic};
 use indicatif::{ProgressBar, ProgressStyle};
 
 pub(crate) use self::message::Message;
-use crate::cli::{MessageFormat, Output};
+use self::output::MessageFormat;
+pub(crate) use self::output::Output;
 use crate::environment;
 use crate::failure::{Failure, Result};
 

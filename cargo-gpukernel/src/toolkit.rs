@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use gpukernel_compiler::{Missing, Tool, Toolkit};
+use gpukernel_compiler::{Tool, Toolkit};
 
 use crate::environment;
 use crate::sdk::Sdk;
 
 /// Every tool, in the order that `doctor` shows them.
-const TOOLS: [Tool; 8] = [
+pub(crate) const TOOLS: [Tool; 9] = [
     Tool::Ptxas,
     Tool::Fatbinary,
     Tool::Libdevice,
@@ -17,10 +17,23 @@ const TOOLS: [Tool; 8] = [
     Tool::Clang,
     Tool::CudaHeaders,
     Tool::HipHeaders,
+    Tool::Rustc,
 ];
 
 /// The variable that names clang.
 const CLANG: &str = "GPUKERNEL_CLANG";
+
+/// What to tell someone who has no clang, or the wrong one.
+pub(crate) const HOW_TO_GET_CLANG: &str = "install clang 22, with `apt install clang-22` or \
+    `conda install clangxx=22`, or set `GPUKERNEL_CLANG` to its path";
+
+/// Why a tool was not found.
+pub(crate) struct Missing {
+    /// The places that were tried.
+    pub(crate) searched: Vec<PathBuf>,
+    /// How to get it.
+    pub(crate) help: String,
+}
 
 /// Whose a tool is, where it lies below a root, and which builds need it.
 pub(crate) struct Description {
@@ -31,7 +44,11 @@ pub(crate) struct Description {
 
 pub(crate) fn describe(tool: Tool) -> Description {
     let (sdk, places, needed_for): (_, &[_], _) = match tool {
-        Tool::Ptxas => (Some(Sdk::Cuda), &["bin/ptxas"], "cubins, fatbins, and reports on PTX"),
+        Tool::Ptxas => (
+            Some(Sdk::Cuda),
+            &["bin/ptxas"],
+            "cubins, fatbins, inline assembly, and reports on PTX",
+        ),
         Tool::Fatbinary => (Some(Sdk::Cuda), &["bin/fatbinary"], "fatbins"),
         Tool::Libdevice => (
             Some(Sdk::Cuda),
@@ -68,6 +85,7 @@ pub(crate) fn describe(tool: Tool) -> Description {
             &["include/hip/hip_version.h"],
             "HIP sources that go beyond the common core",
         ),
+        Tool::Rustc => (Some(Sdk::Rust), &["bin/rustc"], "kernels in Rust"),
     };
     Description { sdk, places, needed_for }
 }
@@ -77,6 +95,7 @@ fn variables_of(sdk: Sdk) -> &'static [&'static str] {
     match sdk {
         Sdk::Cuda => &["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"],
         Sdk::Rocm => &["ROCM_PATH"],
+        Sdk::Rust => &[],
     }
 }
 
@@ -84,6 +103,7 @@ fn usual_roots(sdk: Sdk) -> &'static [&'static str] {
     match sdk {
         Sdk::Cuda => &["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/usr"],
         Sdk::Rocm => &["/opt/rocm", "/usr/lib/x86_64-linux-gnu", "/usr"],
+        Sdk::Rust => &[],
     }
 }
 
@@ -94,10 +114,11 @@ pub(crate) fn variables() -> impl Iterator<Item = &'static str> {
 
 /// Looks for every tool.
 pub(crate) fn find() -> Toolkit {
-    Toolkit(TOOLS.map(|tool| (tool, find_one(tool))).into())
+    Toolkit(TOOLS.into_iter().filter_map(|tool| Some((tool, find_one(tool).ok()?))).collect())
 }
 
-fn find_one(tool: Tool) -> Result<PathBuf, Missing> {
+/// Looks for one tool.
+pub(crate) fn find_one(tool: Tool) -> Result<PathBuf, Missing> {
     let Description { sdk, places, .. } = describe(tool);
     let Some(sdk) = sdk else { return find_clang(places) };
     let install = match tool {
@@ -114,7 +135,8 @@ fn find_one(tool: Tool) -> Result<PathBuf, Missing> {
         None => {
             let installed = environment::sdk_dir().map(|folder| sdk.root_in(&folder));
             let roots = installed.into_iter().chain(usual_roots(sdk).iter().map(PathBuf::from));
-            (roots.collect(), format!("{install}, or set `{}`", variables_of(sdk)[0]))
+            let or_set = variables_of(sdk).first().map(|name| format!(", or set `{name}`"));
+            (roots.collect(), install + &or_set.unwrap_or_default())
         }
     };
     let mut paths = roots.iter().flat_map(|root| places.iter().map(|place| root.join(place)));
@@ -128,5 +150,5 @@ fn find_clang(names: &[&str]) -> Result<PathBuf, Missing> {
         None => names.iter().map(PathBuf::from).collect(),
     };
     let found = names.iter().find_map(|name| std::path::absolute(which::which(name).ok()?).ok());
-    found.ok_or(Missing { searched: names, help: Tool::HOW_TO_GET_CLANG.to_owned() })
+    found.ok_or(Missing { searched: names, help: HOW_TO_GET_CLANG.to_owned() })
 }

@@ -1,5 +1,7 @@
 //! Selects packages and features as Cargo does.
 
+mod selection;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +10,7 @@ use gpukernel_build::shared::package::Package;
 use gpukernel_build::shared::{Fallible, set};
 use gpukernel_model::Diagnostic;
 
-use crate::cli::{Features, Packages};
+pub(crate) use self::selection::{Features, Packages};
 use crate::{environment, suggest};
 
 pub(crate) struct Workspace(Metadata);

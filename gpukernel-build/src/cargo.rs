@@ -1,5 +1,7 @@
 //! The conversation with Cargo: what it tells a build script, and what the script tells it.
 
+mod absent;
+
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,6 +17,7 @@ use crate::shared::Fallible;
 pub(crate) struct Cargo {
     variables: BTreeSet<String>,
     paths: BTreeSet<PathBuf>,
+    absent: BTreeSet<PathBuf>,
     warnings: Vec<String>,
     runs_again: bool,
 }
@@ -45,6 +48,11 @@ impl Cargo {
         self.paths.extend(paths);
     }
 
+    /// Has the script run again once something is at one of `paths`.
+    pub(crate) fn watch_absent(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        self.absent.extend(paths);
+    }
+
     /// Has the next build run the script, whatever changes.
     pub(crate) fn run_again(&mut self) {
         self.runs_again = true;
@@ -61,10 +69,12 @@ impl Cargo {
         }
         let out_dir = unwatched("OUT_DIR").map(PathBuf::from).unwrap_or_default();
         let watchable = self.paths.iter().flat_map(|path| watchable(path, &out_dir));
-        for path in watchable.collect::<BTreeSet<_>>() {
+        let stand_ins = absent::stand_ins(&self.absent, &out_dir);
+        let runs_again = self.runs_again || stand_ins.is_err();
+        for path in watchable.chain(stand_ins.unwrap_or_default()).collect::<BTreeSet<_>>() {
             println!("cargo::rerun-if-changed={}", path.display());
         }
-        if self.runs_again {
+        if runs_again {
             println!("cargo::rerun-if-changed=.gpukernel-never-exists");
         }
         self.warnings.iter().for_each(|line| println!("cargo::warning={line}"));

@@ -51,6 +51,7 @@ pub(crate) fn run(
         return Err(Error::own(error));
     };
     cargo.watch(response.paths);
+    cargo.watch_absent(response.absent);
     cargo.watch_variables(response.variables);
     if !status.success() {
         return Err(Error::rendered(said));

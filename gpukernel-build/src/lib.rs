@@ -36,6 +36,8 @@ pub fn build() {
 #[derive(Clone, Debug, Default)]
 pub struct Build {
     sources: Vec<PathBuf>,
+    defines: Vec<String>,
+    include_dirs: Vec<PathBuf>,
 }
 
 impl Build {
@@ -57,10 +59,43 @@ impl Build {
         self
     }
 
+    /// Defines a macro for every CUDA and HIP source, on top of the settings' `defines`. Such a
+    /// build always needs the compiler.
+    ///
+    /// ```no_run
+    /// gpukernel_build::Build::new().define("TILE", "16").define("USE_HALF", None).build();
+    /// ```
+    pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
+        self.defines.push(value.into().map_or(name.to_owned(), |value| format!("{name}={value}")));
+        self
+    }
+
+    /// Adds a folder of headers, after the settings' `include-dirs`. A relative one starts from
+    /// the package's. Such a build always needs the compiler.
+    ///
+    /// ```no_run
+    /// gpukernel_build::Build::new().include(std::env::var("OUT_DIR")?).build();
+    /// # Ok::<(), std::env::VarError>(())
+    /// ```
+    pub fn include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.include_dirs.push(folder.as_ref().to_owned());
+        self
+    }
+
+    /// What it adds to the settings, and so keeps from being prebuilt.
+    fn additions(&self) -> Option<&'static str> {
+        let kinds = [
+            ("sources", self.sources.len()),
+            ("defines", self.defines.len()),
+            ("folders of headers", self.include_dirs.len()),
+        ];
+        kinds.into_iter().find(|it| it.1 > 0).map(|it| it.0)
+    }
+
     /// Embeds the kernels. On failure it prints why, and ends the build script.
     pub fn build(&self) {
         let mut cargo = Cargo::default();
-        if let Err(error) = script::run(&mut cargo, &self.sources) {
+        if let Err(error) = script::run(&mut cargo, self) {
             // Cargo runs a failed script again anyway, and would show each directive as noise.
             cargo.warnings().iter().for_each(|line| eprintln!("{line}"));
             eprintln!("{error}");
@@ -81,7 +116,7 @@ impl Build {
     /// ```
     pub fn try_build(&self) -> Result<(), Error> {
         let mut cargo = Cargo::default();
-        let outcome = script::run(&mut cargo, &self.sources);
+        let outcome = script::run(&mut cargo, self);
         if outcome.is_err() {
             embed::withdraw();
             // The cause may be one that Cargo cannot watch, such as a missing program.

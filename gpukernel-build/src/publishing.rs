@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::cargo;
 use crate::shared::package::{CARGO_TOML, Package};
-use crate::shared::{Fallible, freshness, paths};
+use crate::shared::{Fallible, freshness};
 
 /// Whether this is such a build. Cargo unpacks the crate into `package/NAME-VERSION` in the target
 /// folder.
@@ -28,10 +28,10 @@ pub(crate) fn changes_left_behind(copy: &Package, origin: &Origin) -> Fallible<V
         roots.find(|root| manifest.is_some() && fs::read(root.join(CARGO_TOML)).ok() == manifest);
     if let Some(root) = root {
         let original = Package::read(&root, cargo::home().as_deref())?;
-        return Ok(freshness::compare(&original, origin)?.changes);
+        return Ok(freshness::compare(&original, origin, None)?.changes);
     }
     if origin.workspace_settings.is_null()
-        && !origin.inputs.iter().any(|input| paths::is_outside(&input.path))
+        && !origin.inputs.iter().any(|input| origin.stays_behind(&input.path))
     {
         return Ok(Vec::new());
     }

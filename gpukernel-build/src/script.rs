@@ -8,11 +8,11 @@ use gpukernel_model::manifest::{self, Wanted};
 
 use crate::cargo::{self, Cargo};
 use crate::shared::package::{PREBUILT_DIR, Package};
-use crate::shared::protocol::{self, Generated, Request};
+use crate::shared::protocol::{Generated, Request};
 use crate::shared::set::{self, ArtifactSet};
 use crate::shared::{Fallible, cannot, paths};
 use crate::stored::Stored;
-use crate::{Error, compiler, embed, publishing};
+use crate::{Build, Error, compiler, embed, publishing};
 
 /// What `GPUKERNEL_PREBUILT` says.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,12 +31,12 @@ struct Script<'a> {
     /// Where relative paths in variables start. Nothing that a build writes may land in a
     /// downloaded package.
     base: PathBuf,
-    generated: &'a [PathBuf],
+    build: &'a Build,
 }
 
-/// Embeds the package's kernels, and those in `generated`.
-pub(crate) fn run(cargo: &mut Cargo, generated: &[PathBuf]) -> Result<(), Error> {
-    let mut script = Script::new(cargo, generated).map_err(Error::own)?;
+/// Embeds the package's kernels, with what `build` adds.
+pub(crate) fn run(cargo: &mut Cargo, build: &Build) -> Result<(), Error> {
+    let mut script = Script::new(cargo, build).map_err(Error::own)?;
     let set_dir = script.out_dir.join("gpukernel-set");
     if set_dir.exists() {
         fs::remove_dir_all(&set_dir).map_err(cannot("remove", &set_dir)).map_err(Error::own)?;
@@ -61,7 +61,7 @@ enum Choice {
 }
 
 impl<'a> Script<'a> {
-    fn new(cargo: &'a mut Cargo, generated: &'a [PathBuf]) -> Fallible<Self> {
+    fn new(cargo: &'a mut Cargo, build: &'a Build) -> Fallible<Self> {
         let root = PathBuf::from(cargo::required("CARGO_MANIFEST_DIR")?);
         let out_dir = PathBuf::from(cargo::required("OUT_DIR")?);
         let package = Package::read(&root, cargo::home().as_deref())?;
@@ -74,7 +74,7 @@ impl<'a> Script<'a> {
             hosts: vec![cargo::required("TARGET")?.to_string_lossy().into_owned()],
         };
         let base = if package.is_packaged { &out_dir } else { &package.workspace_root }.clone();
-        Ok(Self { cargo, package, wanted, out_dir, base, generated })
+        Ok(Self { cargo, package, wanted, out_dir, base, build })
     }
 
     fn mode(&mut self) -> Fallible<Prebuilt> {
@@ -95,7 +95,7 @@ impl<'a> Script<'a> {
         let prebuilt = Stored { folder: self.package.prebuilt_dir(), is_prebuilt: true };
         // Those who download the crate have no compiler, so its publisher's must not help out.
         if publishing::is_verification(&self.package) {
-            if self.generated.is_empty() && set::exists(&prebuilt.folder) {
+            if self.build.additions().is_none() && set::exists(&prebuilt.folder) {
                 let set = prebuilt.open(self.cargo, &self.package, &self.wanted)??;
                 return Ok(Choice::Stored(set.into()));
             }
@@ -110,7 +110,7 @@ impl<'a> Script<'a> {
             .map(|dir| Stored { folder: dir.join(&self.package.name), is_prebuilt: false });
         let mut refusals = Vec::new();
         for stored in of_ci.into_iter().chain((mode != Prebuilt::Ignore).then_some(prebuilt)) {
-            if !self.generated.is_empty() {
+            if self.build.additions().is_some() {
                 break;
             } else if set::exists(&stored.folder) {
                 match stored.open(self.cargo, &self.package, &self.wanted)? {
@@ -161,8 +161,8 @@ impl<'a> Script<'a> {
     }
 
     fn why_nothing_is_prebuilt(&self, mode: Prebuilt) -> String {
-        if !self.generated.is_empty() {
-            "the package's build script adds sources, which cannot be prebuilt".to_owned()
+        if let Some(what) = self.build.additions() {
+            format!("the package's build script adds {what}, which cannot be prebuilt")
         } else if mode == Prebuilt::Ignore {
             "`GPUKERNEL_PREBUILT=ignore` sets prebuilt kernels aside".to_owned()
         } else {
@@ -171,7 +171,7 @@ impl<'a> Script<'a> {
     }
 
     fn request(&self, set_dir: &Path) -> Request {
-        let generated = self.generated.iter().map(|path| {
+        let generated = self.build.sources.iter().map(|path| {
             let path = self.package.root.join(path);
             let name = if path.starts_with(&self.out_dir) {
                 format!("OUT_DIR/{}", paths::name_from(&self.out_dir, &path))
@@ -180,8 +180,14 @@ impl<'a> Script<'a> {
             };
             Generated { name, path }
         });
+        let Build { defines, include_dirs, .. } = self.build;
         Request {
-            protocol: protocol::VERSION,
+            protocol: if defines.is_empty() && include_dirs.is_empty() { 1 } else { 2 },
+            defines: defines.clone(),
+            include_dirs: include_dirs
+                .iter()
+                .map(|it| paths::name_from(&self.package.root, it))
+                .collect(),
             release: env!("CARGO_PKG_VERSION").to_owned(),
             format: manifest::FORMAT,
             root: self.package.root.clone(),
@@ -189,6 +195,8 @@ impl<'a> Script<'a> {
             wanted: self.wanted.clone(),
             jobs: cargo::unwatched("NUM_JOBS").and_then(|jobs| jobs.to_str()?.parse().ok()),
             out_dir: set_dir.to_owned(),
+            watches_absent: cfg!(unix),
+            cpu_interface: Some(gpukernel_model::CPU_INTERFACE),
         }
     }
 }

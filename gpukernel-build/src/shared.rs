@@ -2,6 +2,7 @@
 
 pub mod digest;
 pub mod freshness;
+pub mod lock;
 pub mod package;
 pub mod paths;
 pub mod protocol;

@@ -1,11 +1,12 @@
 //! Artifact sets that were made earlier: a CI job's, or the package's own prebuilt one.
 
 use std::path::PathBuf;
+use std::slice;
 
 use gpukernel_model::Diagnostic;
 use gpukernel_model::manifest::{Absent, Wanted};
 
-use crate::cargo::Cargo;
+use crate::cargo::{self, Cargo};
 use crate::publishing::{self, is_verification};
 use crate::shared::package::Package;
 use crate::shared::set::{self, ArtifactSet};
@@ -29,7 +30,7 @@ impl Stored {
         wanted: &Wanted,
     ) -> Fallible<Result<ArtifactSet, Diagnostic>> {
         cargo.watch([self.folder.clone()]);
-        let refuse = |what: &str, mut notes: Vec<String>| {
+        let refuse = |what: &str, mut notes: Vec<String>| -> Fallible<Result<ArtifactSet, _>> {
             if notes.len() > MOST_CHANGES {
                 let rest = notes.drain(MOST_CHANGES..).count();
                 notes.push(format!("and {rest} more"));
@@ -46,13 +47,30 @@ impl Stored {
             Ok(manifest) => manifest,
             Err(damage) => return refuse("are damaged", vec![damage.message]),
         };
-        let mut comparison = freshness::compare(package, &manifest.origin)?;
+        let out_dir = cargo::unwatched("OUT_DIR").map(PathBuf::from);
+        let mut comparison = freshness::compare(package, &manifest.origin, out_dir.as_deref())?;
         if comparison.changes.is_empty() && is_verification(package) {
             comparison.changes = publishing::changes_left_behind(package, &manifest.origin)?;
         }
         cargo.watch(comparison.examined.into_iter().filter(|path| path.exists()));
+        cargo.watch_absent(comparison.absent);
         if !comparison.changes.is_empty() {
             return refuse("are out of date", comparison.changes);
+        }
+        let features = manifest.origin.rust.iter().flat_map(|rust| &rust.features);
+        let others = features
+            .filter(|&(name, &was_on)| wanted.has_features(slice::from_ref(name)) != was_on);
+        let notes: Vec<_> = others
+            .map(|(name, &was_on)| {
+                let state = if was_on { "on" } else { "off" };
+                format!("their Rust code was compiled with the feature `{name}` {state}")
+            })
+            .collect();
+        if !notes.is_empty() {
+            let help =
+                "install cargo-gpukernel, and the build will compile them; or change the features";
+            return Ok(refuse("are not those that this build needs", notes)?
+                .map_err(|it: Diagnostic| it.help(help)));
         }
         let mut set = match ArtifactSet::read_files(&self.folder, manifest) {
             Ok(set) => set,
@@ -62,7 +80,7 @@ impl Stored {
         // A package chooses its `cpu-hosts`. On any other, its GPU images must still work.
         let (other_hosts, absent): (Vec<Absent>, Vec<Absent>) = (set.manifest.narrow(wanted))
             .into_iter()
-            .partition(|absent| self.is_prebuilt && absent.host.is_some());
+            .partition(|absent| self.is_prebuilt && absent.host.is_some() && absent.chip.is_some());
         if !absent.is_empty() {
             let notes = absent.iter().map(|absent| format!("{absent} is not among them"));
             return refuse("are not all that this build needs", notes.collect());

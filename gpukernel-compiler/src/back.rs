@@ -1,11 +1,18 @@
-//! The back ends: a [`Program`] in, images out. This file has the steps that they share.
+//! The back ends: a [`Program`] in, images out. This file has what one is, and the steps that all
+//! take first.
 
 mod aliasing;
 mod blame;
+mod build;
+mod compound;
 mod convergence;
 mod cpu;
+mod definite;
 mod floats;
+mod globals;
+mod host;
 mod kernels;
+mod lanes;
 mod libraries;
 mod math;
 mod memory;
@@ -15,149 +22,204 @@ mod printf;
 mod ranges;
 mod rocdl;
 mod symbols;
+#[cfg(test)]
+mod tests;
+mod wide;
 
-use gpukernel_model::{Chip, Diagnostic, Kernel, Target};
+use std::collections::HashMap;
+use std::rc::Rc;
 
-pub(crate) use libraries::Libraries;
-pub use nvvm::measure_ptx;
+use gpukernel_model::{Backend, Chip, Diagnostic, Target};
 
-use crate::llvm::{Machine, Output, Session, Unit};
-use crate::program::Program;
-use crate::{Compiled, Job, Outcome, Source, Stage, StageText};
+use self::build::Build;
+use self::libraries::Libraries;
+pub use self::nvvm::measure_ptx;
+use crate::llvm::{Blueprint, LlvmContext, Machine, Output, Unit, Value};
+use crate::program::{Form, Lines};
+use crate::{Compiled, Job, Outcome, Program, Stage, interface};
 
-/// One job on its way through a back end.
-pub(crate) struct Build<'a> {
-    source: &'a Source,
-    program: &'a Program,
-    job: &'a Job,
-    machine: &'a Machine,
-    libraries: &'a mut Libraries,
-    /// Whether line tables stay to the end, for the user or to place an error.
-    keep_lines: bool,
-    /// Whether code has to be generated in another process; see [`blame::may_abort`].
-    may_abort: bool,
-    result: Compiled,
+/// The code for one vendor, made for one of its chips.
+trait BackEnd {
+    /// What LLVM needs to know. `host` is the Rust triple that the cpu stands for.
+    fn blueprint(&self, target: &Target, host: &str) -> Outcome<Blueprint>;
+
+    /// The device interface as LLVM IR, but for `printf` and math, whose calls are rewritten.
+    fn prelude(&self, target: &Target) -> String;
+
+    /// Takes a unit from the shared steps to its images.
+    fn finish(&self, build: &mut Build<'_>, unit: Unit<'_>) -> Outcome<()>;
 }
 
-/// Compiles `program` for the job's target.
-pub(crate) fn compile(
-    source: &Source,
-    program: &Program,
-    job: &Job,
-    machine: &Machine,
-    libraries: &mut Libraries,
-    keep_lines: bool,
-) -> Outcome<Compiled> {
-    let result = Compiled {
-        stages: program.stages.clone(),
-        warnings: program.warnings.clone(),
-        headers: program.headers.clone(),
-        tools: program.tools.clone(),
-        ..Compiled::default()
-    };
-    let mut build =
-        Build { source, program, job, machine, libraries, keep_lines, may_abort: false, result };
+/// All that the shared steps and the front ends need to know of a back end. They never ask which
+/// one it is.
+pub(crate) struct Traits {
+    /// How the triples of its code start, unless that code is the host's.
+    architecture: Option<&'static str>,
+    /// How the names of its own intrinsics start.
+    intrinsics: &'static [&'static str],
+    /// How the names of its shuffles and votes start.
+    exchanges: &'static [&'static str],
+    /// Its intrinsics that wait for a block or a subgroup, and order memory.
+    barriers: &'static [&'static str],
+    /// How the names start of those functions in its libraries that never meet another thread.
+    solitary: &'static [&'static str],
+    /// The scope of an atomic that is for all threads of one device.
+    device_scope: &'static str,
+    /// The most that a parameter is aligned to, unless it asks for more.
+    max_param_align: u64,
+    /// The address space of the stack, in its data layout.
+    stack_space: u32,
+    /// The largest variable that its images can have, if that starts as zeros.
+    max_variable_bytes: u64,
+    /// What LLVM generates for it.
+    output: Output,
+    /// Whether a machine gives the same code whatever it has compiled before.
+    reuses_machine: bool,
+    printf: printf::Lacks,
+    /// What it keeps under `debug`.
+    lines: Lines,
+    /// Whether it needs lines that do not stay in the image, to name them when a kernel fails.
+    needs_lines: bool,
+    /// Whether a failed assertion prints the file and line that the image holds.
+    pub(crate) prints_assertions: bool,
+}
 
-    let session = Session::new();
-    let mut unit = session.parse(&program.bitcode).map_err(|error| build.failure(&error))?;
-    machine.claim(&mut unit);
-    build.keep_stage(Stage::LlvmIr, "input.ll", || Ok(unit.text()))?;
-    build.result.kernels = kernels::describe(&mut build, &unit)?;
-    ranges::move_to_bounds(&unit, &mut build.result.kernels);
-    if job.signatures_only {
-        return Ok(build.result);
+fn of(chip: Chip) -> Box<dyn BackEnd> {
+    match chip {
+        Chip::Nvidia(chip) => Box::new(nvvm::Nvvm(chip)),
+        Chip::Amd(chip) => Box::new(rocdl::Rocdl(chip)),
+        Chip::Cpu => Box::new(cpu::Cpu),
     }
+}
+
+pub(crate) fn traits(backend: Backend) -> &'static Traits {
+    match backend {
+        Backend::Nvvm => &nvvm::TRAITS,
+        Backend::Rocdl => &rocdl::TRAITS,
+        Backend::Cpu => &cpu::TRAITS,
+    }
+}
+
+/// The back ends, with what they keep from job to job.
+#[derive(Default)]
+pub(crate) struct BackEnds {
+    libraries: Libraries,
+    /// By target and host. AMD's register tables take a tenth of a small job to set up.
+    machines: HashMap<(Target, String), Rc<Machine>>,
+}
+
+impl BackEnds {
+    /// How the job's back end wants its program.
+    pub(crate) fn form(&mut self, job: &Job, keep_lines: bool) -> Outcome<Form> {
+        if job.host_side.is_some() {
+            return Ok(Form::default());
+        }
+        let traits = traits(job.target.chip().backend());
+        Ok(Form {
+            data_layout: self.machine(job)?.data_layout(),
+            lines: if keep_lines {
+                Some(traits.lines)
+            } else {
+                traits.needs_lines.then_some(Lines::Tables)
+            },
+            prints_assertions: traits.prints_assertions,
+        })
+    }
+
+    pub(crate) fn generate(
+        &mut self,
+        program: &Program,
+        job: &Job,
+        keep_lines: bool,
+    ) -> Outcome<Compiled> {
+        if job.host_side.is_some() {
+            return host::generate(program, job);
+        }
+        let traits = traits(job.target.chip().backend());
+        let (form, machine) = (self.form(job, keep_lines)?, self.machine(job)?);
+        if !traits.reuses_machine {
+            self.machines.retain(|_, kept| !Rc::ptr_eq(kept, &machine));
+        }
+        let mut build = Build {
+            program,
+            job,
+            traits,
+            machine: &machine,
+            libraries: &mut self.libraries,
+            keep_lines,
+            may_abort: false,
+            has_assembly: false,
+            result: Compiled {
+                stages: program.stages.clone(),
+                declarations: program.declarations.clone(),
+                warnings: program.warnings.clone(),
+                headers: program.headers.clone(),
+                tools: program.tools.clone(),
+                ..Compiled::default()
+            },
+        };
+        if program.form != form {
+            return Err(build.failure("its program was made for another target"));
+        }
+
+        let llvm = LlvmContext::new();
+        let mut unit = llvm.parse(&program.bitcode).map_err(|it| build.failure(&it.message))?;
+        machine.claim(&mut unit);
+        link_and_describe(&mut build, &mut unit)?;
+        if !job.signatures_only {
+            prepare(&mut build, &mut unit)?;
+            of(job.target.chip()).finish(&mut build, unit)?;
+        }
+        Ok(build.result)
+    }
+
+    fn machine(&mut self, job: &Job) -> Outcome<Rc<Machine>> {
+        let key = (job.target.clone(), job.host.clone());
+        if !self.machines.contains_key(&key) {
+            let blueprint = of(job.target.chip()).blueprint(&job.target, &job.host)?;
+            self.machines.insert(key.clone(), Machine::new(&job.target, blueprint)?.into());
+        }
+        Ok(Rc::clone(&self.machines[&key]))
+    }
+}
+
+/// Makes the program whole, and finds out what each of its kernels asks of a launch.
+fn link_and_describe(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome<()> {
+    build.keep_stage(Stage::LlvmIr, "input.ll", || Ok(unit.text()))?;
+    floats::relax(build, unit);
+    libraries::link_users(build, unit)?;
+    interface::check(unit).map_err(|(function, problem)| {
+        Diagnostic::error(format!("`{}` {problem}", function.name()))
+            .at(build.locate_use(function))
+            .note(format!("names that start with `{}` are reserved", interface::PREFIX))
+    })?;
+    build.result.kernels = kernels::describe(build, unit)?;
+    ranges::move_to_bounds(unit, &mut build.result.kernels);
+    globals::define_grid_barrier(build, unit)?;
+    build.result.globals = globals::describe(build, unit);
+    Ok(())
+}
+
+/// Gives the code the meaning that it has on every chip.
+fn prepare(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome<()> {
     if build.kernels().is_empty() {
-        let warning = Diagnostic::warning(format!("the module `{}` has no kernel", program.name));
-        build.result.warnings.push(warning.help(
+        let message = format!("the module `{}` has no kernel", build.program.name);
+        build.result.warnings.push(Diagnostic::warning(message).help(
             "mark a function as one: `gpu.func @name() kernel`, `ptx_kernel` or `__global__`",
         ));
     }
-    floats::relax(&unit, &job.target, program.steps_through_nan);
-    libraries::link_users(&mut build, &mut unit)?;
-    symbols::prune(&build, &mut unit)?;
-    build.may_abort = blame::may_abort(&unit);
-    aliasing::allow_other_threads(&unit);
-    if job.target.chip() != Chip::Cpu {
-        aliasing::fence_acquiring_loads(&mut unit)?;
-    }
-    convergence::assume_everywhere(&unit);
-    memory::check_shared(&build, &unit)?;
-    memory::align_dynamic_shared(&unit);
-    memory::move_allocas(&unit, job.target.chip());
-
-    match job.target.chip() {
-        Chip::Nvidia(chip) => nvvm::compile(&mut build, unit, chip)?,
-        Chip::Amd(chip) => rocdl::compile(&mut build, unit, chip)?,
-        Chip::Cpu => cpu::compile(&mut build, unit)?,
-    }
-    Ok(build.result)
-}
-
-impl Build<'_> {
-    fn target(&self) -> &Target {
-        &self.job.target
-    }
-
-    fn kernels(&self) -> &[Kernel] {
-        &self.result.kernels
-    }
-
-    fn keep_stage(
-        &mut self,
-        stage: Stage,
-        extension: &str,
-        text: impl FnOnce() -> Outcome<String>,
-    ) -> Outcome<()> {
-        if self.job.emit.contains(&stage) {
-            self.result.stages.push(StageText { extension: extension.to_owned(), text: text()? });
-        }
-        Ok(())
-    }
-
-    /// Optimises a unit that has all its libraries. What it still lacks must be `provided`.
-    fn optimize(
-        &mut self,
-        unit: &mut Unit<'_>,
-        exports: &[String],
-        provided: impl Fn(&str) -> bool,
-    ) -> Outcome<()> {
-        if !self.keep_lines {
-            unit.strip_debug_info();
-        }
-        symbols::internalize(unit, exports);
-        floats::set_denormal_mode(unit, self.target());
-        unit.verify().map_err(|error| self.failure(&error))?;
-        self.machine.optimize(unit).map_err(|error| self.failure(&error))?;
-        symbols::check_defined(self, unit, provided)?;
-        self.keep_stage(Stage::LlvmIr, "ll", || Ok(unit.text()))
-    }
-
-    /// The symbols of the kernels.
-    fn exports(&self) -> Vec<String> {
-        self.kernels().iter().map(|kernel| kernel.symbol.clone()).collect()
-    }
-
-    /// Generates an object file, and its assembly if the job keeps that.
-    fn emit_object(&mut self, unit: Unit<'_>) -> Outcome<Vec<u8>> {
-        if self.job.emit.contains(&Stage::Asm) {
-            let text = blame::emit_copy(self.machine, &unit, Output::Assembly);
-            let text = text.map_err(|error| blame::explain(self, self.machine, &unit, &error))?;
-            self.keep_stage(Stage::Asm, "s", || Ok(String::from_utf8_lossy(&text).into_owned()))?;
-        }
-        if !self.may_abort {
-            return self.machine.emit(unit, Output::Object).map_err(|error| self.failure(&error));
-        }
-        let object = blame::emit_copy(self.machine, &unit, Output::Object);
-        object.map_err(|error| blame::explain(self, self.machine, &unit, &error))
-    }
-
-    /// An error for what LLVM or a vendor's tool says, where nothing in the source is to blame.
-    fn failure(&self, said: &str) -> Vec<Diagnostic> {
-        let (name, chip) = (&self.program.name, self.target().chip());
-        let first_line = said.lines().next().unwrap_or_default();
-        Diagnostic::error(format!("cannot compile the module `{name}` for {chip}"))
-            .note(first_line.trim_start_matches("<unknown>:0:0: "))
-            .into()
-    }
+    symbols::prune(build, unit)?;
+    build.may_abort = blame::may_abort(unit);
+    build.has_assembly = unit.has_assembly()
+        || unit.instructions().into_iter().filter_map(Value::callee).any(Value::is_inline_asm);
+    memory::localize_shared_addresses(unit);
+    compound::expand(unit)?;
+    definite::define_results(unit);
+    aliasing::allow_other_threads(build, unit);
+    convergence::assume_everywhere(unit);
+    memory::check_shared(build, unit)?;
+    memory::check_sizes(build, unit)?;
+    memory::align_dynamic_shared(unit);
+    memory::move_allocas(unit, build.traits.stack_space);
+    Ok(())
 }

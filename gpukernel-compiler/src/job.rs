@@ -3,28 +3,43 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use gpukernel_model::{CpuEntry, Diagnostic, Format, Kernel, PtxVersion, Target};
+use gpukernel_model::manifest::HostNeeds;
+use gpukernel_model::{CpuEntry, Diagnostic, Format, Global, Kernel, PtxVersion, Target};
 use serde::{Deserialize, Serialize};
 
-use crate::{Header, Tool, Toolkit};
+use crate::declarations::Declarations;
+use crate::{Header, Source, Tool, Toolkit};
 
 /// What to compile from a source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Job {
     /// The module's [`index`](crate::ModuleInfo::index).
     pub module: usize,
-    /// The chip and options.
+    /// The further sources that are joined to it, each with its module's index.
+    pub joined: Option<Vec<(Source, usize)>>,
+    /// The chip and options. For host code, the chip only says whose headers it gets.
     pub target: Target,
     /// The folder that paths in the options start from. This reaches no output.
     pub root: PathBuf,
     /// The Rust triple of the host that a cpu object is for. GPU images do not depend on it.
     pub host: String,
+    /// The latest version of the interface that a cpu object may have.
+    pub cpu_interface: u32,
     /// The stages to keep.
     pub emit: BTreeSet<Stage>,
     /// Whether to stop once the kernels are known, and give no image.
     pub signatures_only: bool,
+    /// Whether it is for the host side of the sources, and not for a device.
+    pub host_side: Option<HostSide>,
     /// The vendor files.
     pub toolkit: Toolkit,
+}
+
+/// What a source's host side must know of the devices that it will launch on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostSide {
+    /// The sizes of their subgroups.
+    pub subgroup_sizes: BTreeSet<u32>,
 }
 
 /// A form that code passes through on its way to an image.
@@ -65,10 +80,16 @@ pub struct Compiled {
     pub images: Vec<Image>,
     /// The kernels in each image, in the order of the source.
     pub kernels: Vec<Kernel>,
+    /// The variables in each that the host can reach.
+    pub globals: Vec<Global>,
+    /// What else the source declares.
+    pub declarations: Declarations,
     /// The PTX version, for NVIDIA.
     pub ptx_version: Option<PtxVersion>,
     /// The way into the object, for the cpu.
     pub cpu: Option<CpuEntry>,
+    /// What the object needs, for host code.
+    pub host_needs: Option<HostNeeds>,
     /// The stages that the job asked for.
     pub stages: Vec<StageText>,
     /// The tools that the result depends on. It is the same whatever the others are.

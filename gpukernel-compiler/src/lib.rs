@@ -1,7 +1,8 @@
 //! The compiler of gpukernel: one source and one target in, images and diagnostics out.
 //!
-//! A front end turns a source into LLVM IR and kernel signatures; a back end turns those into
-//! images. Neither calls the other. This crate knows nothing of Cargo or the cache.
+//! A front end turns a source into a [`Program`]; a back end turns that into images. Neither calls
+//! the other. This crate knows nothing of Cargo or the cache, so its errors state an
+//! [`Obstacle`](gpukernel_model::Obstacle) where the remedy lies in settings or tools.
 //!
 //! LLVM aborts and MLIR crashes on some valid input, and some checks fork, so a [`Compiler`]
 //! belongs on the only thread of a process whose death costs one job.
@@ -10,18 +11,25 @@
 
 mod back;
 mod compiler;
+pub mod declarations;
 mod front;
 mod header;
+mod interface;
 mod job;
 mod llvm;
 mod program;
+mod scratch;
 mod source;
 mod toolkit;
+mod uniformity;
 mod unsupported;
 
 pub use back::measure_ptx;
 pub use compiler::Compiler;
+pub use front::rust;
+pub use gpukernel_model::Tool;
 pub use header::Header;
-pub use job::{Compiled, Image, Job, Outcome, Stage, StageText};
+pub use job::{Compiled, HostSide, Image, Job, Outcome, Stage, StageText};
+pub use program::Program;
 pub use source::{Language, ModuleInfo, Source, WrittenTarget};
-pub use toolkit::{Missing, Tool, Toolkit};
+pub use toolkit::Toolkit;

@@ -1,10 +1,14 @@
 //! LLVM, where `inkwell` stops. Every raw LLVM handle is in this module.
 
+mod atomics;
+mod blocks;
+mod context;
 mod declaration;
 mod edit;
+mod flow;
 mod isolate;
 mod machine;
-mod session;
+mod positions;
 mod shim;
 mod types;
 mod value;
@@ -13,12 +17,15 @@ use std::ffi::{CStr, c_char};
 
 use inkwell::llvm_sys::core::LLVMDisposeMessage;
 
-pub(crate) use declaration::{Declaration, Encoding, Member, Qualifier, SourceType};
-pub(crate) use edit::{Editor, FastMath};
+pub(crate) use blocks::Blocks;
+pub(crate) use context::{LlvmContext, Unit};
+pub(crate) use declaration::{Declaration, Item, Member, Qualifier, SourceArgument, SourceType};
+pub(crate) use edit::{Editor, FloatFlags, Insertion};
+pub(crate) use flow::Direction;
 pub(crate) use isolate::isolated;
-pub(crate) use machine::{Machine, Output};
-pub(crate) use session::{Session, Unit};
-pub(crate) use shim::{expand_constant_users, lld};
+pub(crate) use machine::{Blueprint, Machine, Output};
+pub(crate) use positions::Position;
+pub(crate) use shim::{construct_first, demangle, emit_amdgpu_printf, expand_constant_users, lld};
 pub(crate) use types::{Layout, Type, TypeKind};
 pub(crate) use value::{Place, Value};
 

@@ -1,38 +1,13 @@
 //! What a front end hands to a back end.
-//!
-//! The IR is for the target's data layout, but need not be for its vendor. It may call:
-//!
-//! - LLVM's own intrinsics. Those of transcendental math go to the vendor's library.
-//! - `__gpukernel_math_NAME_TYPE`, for a function of C's `math.h` that LLVM has no intrinsic for.
-//!   The name's end only keeps overloads apart.
-//! - The device interface below, which every back end defines in its `prelude.ll`.
-//!
-//! | `__gpukernel_…` | Gives |
-//! |---|---|
-//! | `i32 thread_id_x()`, `block_id_x`, `block_dim_x`, `grid_dim_x` | the position; also `y` and `z` |
-//! | `i32 lane_id()` | the thread's linear index, modulo the subgroup size |
-//! | `i32 dynamic_shared_bytes()` | what the launch asked for |
-//! | `void barrier()` | waits for the block, and orders its memory accesses |
-//! | `i32 shuffle_idx(i64 lanes, i32 value, i32 lane)` | that lane's value |
-//! | `shuffle_xor`, `shuffle_up`, `shuffle_down` | the same by distance; its own past the subgroup's ends |
-//! | `i64 ballot(i64 lanes, i1 vote)` | a bit for each of `lanes` that votes yes |
-//! | `i64 active_lanes()` | the lanes that happen to be here together |
-//! | `i32 printf(ptr format, ...)` | as in C |
-//! | `void assert_fail(ptr message, ptr file, i32 line, ptr function)` | stops the launch |
-//! | `void check_index(i32 dimension, i64 index, i64 size)` | cpu only: fails unless `0 <= index < size` |
-//! | `void check_view(i64 offset, i64 bytes, i64 size)` | cpu only: fails unless the bytes lie within `size` |
-//!
-//! `lanes` has a bit for each lane that makes the call. Shared memory is variables in address
-//! space 3, where one that is external or empty is the start of the dynamic part.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gpukernel_model::{Diagnostic, LaunchBounds, Location, ParamType, Role};
+use gpukernel_model::{Diagnostic, Element, FastMath, LaunchBounds, Location, ParamType, Role};
+use serde::{Deserialize, Serialize};
 
+use crate::declarations::Declarations;
+use crate::llvm::{Unit, Value};
 use crate::{Header, StageText, Tool};
-
-/// The address space of shared memory, for every back end.
-pub(crate) const SHARED: u32 = 3;
 
 /// The attribute of a parameter that its source says is only read. With `readonly` in its place,
 /// LLVM would delete a store that casts `const` away.
@@ -41,20 +16,68 @@ pub(crate) const DECLARED_CONSTANT: &str = "gpukernel-constant";
 /// How the name of a function starts whose own arithmetic no option makes less exact.
 pub(crate) const EXACT: &str = "__gpukernel_exact";
 
+/// The attribute of a function that runs only once a launch has failed, and needs no care.
+pub(crate) const AFTER_FAILURE: &str = "gpukernel-after-failure";
+
+/// The symbol by which host code reaches the run time, until a back end gives it one of its own.
+pub(crate) const HOST_LINK: &str = "__gpukernel_link";
+
+/// How a back end wants its programs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Form {
+    /// The target's, as LLVM spells it.
+    pub(crate) data_layout: String,
+    pub(crate) lines: Option<Lines>,
+    /// Whether a failed assertion prints the file and line that it is passed.
+    pub(crate) prints_assertions: bool,
+}
+
+/// How the lines of the source come out of the code generator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Lines {
+    Tables,
+    Directives,
+    /// As tables, with variables and their types.
+    Variables,
+}
+
+impl Form {
+    /// Drops the debug information that is not wanted.
+    pub(crate) fn trim(&self, unit: &mut Unit<'_>) {
+        match self.lines {
+            Some(Lines::Variables) => {}
+            Some(lines) => unit.keep_only_lines(lines == Lines::Directives),
+            None => unit.strip_debug_info(),
+        }
+    }
+}
+
 /// One module as LLVM IR, with what the IR cannot say of its kernels.
-#[derive(Default)]
-pub(crate) struct Program {
+///
+/// The IR is for one data layout, and names no vendor unless its source does: it calls the device
+/// interface. A program is plain data that holds no path of the machine, so it can be stored.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Program {
     /// The name of the module.
     pub(crate) name: String,
+    /// What its line tables call its source.
+    pub(crate) source: String,
+    pub(crate) form: Form,
+    pub(crate) fast_math: FastMath,
     /// The IR. Bytes, so that one program serves many jobs, each in a context of its own.
+    #[serde(with = "serde_bytes")]
     pub(crate) bitcode: Vec<u8>,
     pub(crate) kernels: Vec<Signature>,
+    pub(crate) globals: Vec<DeclaredGlobal>,
+    pub(crate) declarations: Declarations,
     /// What the source calls the operation at each position, for errors.
     pub(crate) operations: BTreeMap<Location, String>,
     /// Where the source first mentions each symbol, for errors in IR without line tables.
     pub(crate) mentions: BTreeMap<String, Location>,
     /// Whether code that the front end wrote needs NaNs or infinities, though the source may not.
     pub(crate) steps_through_nan: bool,
+    /// Whether its language lets threads return while others go on to a barrier.
+    pub(crate) excuses_returned: bool,
     /// The front end's own stages, if the job keeps them.
     pub(crate) stages: Vec<StageText>,
     pub(crate) warnings: Vec<Diagnostic>,
@@ -64,7 +87,7 @@ pub(crate) struct Program {
 }
 
 /// A kernel as its source declares it.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Signature {
     /// The name in the source.
     pub(crate) name: String,
@@ -75,10 +98,35 @@ pub(crate) struct Signature {
     /// The bounds that are not attributes of the function.
     pub(crate) bounds: LaunchBounds,
     pub(crate) index_bits: u32,
+    /// Whether it is one of a vendor's library, which only host code launches.
+    pub(crate) is_vendors: bool,
+}
+
+/// A variable that the host is to reach.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct DeclaredGlobal {
+    /// The name in the source, and that in the IR.
+    pub(crate) name: String,
+    pub(crate) variable: String,
+    /// The type of its elements; `None` where the IR says it all.
+    pub(crate) element: Option<Element>,
+}
+
+impl DeclaredGlobal {
+    /// A variable that is described by the IR, if it is one that can change.
+    pub(crate) fn plain(variable: Value<'_>) -> Option<Self> {
+        let name = variable.name();
+        let is_sources = !name.is_empty() && !name.starts_with("llvm.");
+        (is_sources && variable.can_change()).then(|| Self {
+            variable: name.clone(),
+            name,
+            element: None,
+        })
+    }
 }
 
 /// A parameter as its source declares it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct DeclaredParam {
     pub(crate) name: Option<String>,
     /// `None` where the type in the IR says it all.

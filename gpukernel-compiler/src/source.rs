@@ -1,10 +1,11 @@
 //! Source files, and the modules that a scan finds in them.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use gpukernel_model::{Backend, Diagnostic, Location, Options, Target};
+use gpukernel_model::{Backend, Diagnostic, FastMath, Location, Options};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,9 @@ pub enum Language {
     Cuda,
     /// HIP C++.
     Hip,
+    /// Rust, as [`link`](crate::rust::link) gives a module of it. No file is a source
+    /// of this kind by its extension.
+    Rust,
 }
 
 impl Language {
@@ -34,9 +38,37 @@ impl Language {
         ("hip", Self::Hip),
     ];
 
-    /// Whether clang reads it.
-    pub fn is_cpp(self) -> bool {
-        matches!(self, Self::Cuda | Self::Hip)
+    /// Whether a source can read the files beside it, so that its folder bears on its images.
+    pub fn has_includes(self) -> bool {
+        match self {
+            Self::Mlir | Self::LlvmIr | Self::Rust => false,
+            Self::Cuda | Self::Hip => true,
+        }
+    }
+
+    /// Whether a source has code for the host, beside that for devices.
+    pub fn has_host_side(self) -> bool {
+        match self {
+            Self::Mlir | Self::LlvmIr | Self::Rust => false,
+            Self::Cuda | Self::Hip => true,
+        }
+    }
+
+    /// Whether a kernel's name is longer on a chip where it has overloads than on the others. Its
+    /// symbol is the same on all.
+    pub fn has_overloads(self) -> bool {
+        match self {
+            Self::Mlir | Self::LlvmIr | Self::Rust => false,
+            Self::Cuda | Self::Hip => true,
+        }
+    }
+
+    /// What the option `fast-math` means in it.
+    pub fn fast_math(self) -> FastMath {
+        match self {
+            Self::Mlir | Self::LlvmIr => FastMath::Llvm,
+            Self::Cuda | Self::Hip | Self::Rust => FastMath::Nvcc,
+        }
     }
 
     /// The language that the extension of `path` stands for.
@@ -69,13 +101,6 @@ impl Source {
         Path::new(&self.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// A position in `file`, which is this source if it has its name or none.
-    pub(crate) fn location(&self, file: &str, line: u32, column: u32) -> Location {
-        let file = file.trim_start_matches("./");
-        let is_own = file.is_empty() || Path::new(file) == Path::new(&self.name);
-        Location { file: (!is_own).then(|| file.to_owned()), line, column }
-    }
-
     /// The contents as a parser wants them. A binary form starts with `magic`.
     pub(crate) fn contents(&self, magic: &[u8]) -> Outcome<Cow<'_, [u8]>> {
         Ok(if self.bytes.starts_with(magic) { (&self.bytes).into() } else { self.text()?.into() })
@@ -95,6 +120,13 @@ impl Source {
             text => Ok(normalize(text)),
         }
     }
+}
+
+/// A position in `file`, which is the source called `own` if it has that name or none.
+pub(crate) fn location(own: &str, file: &str, line: u32, column: u32) -> Location {
+    let file = file.trim_start_matches("./");
+    let is_own = file.is_empty() || Path::new(file) == Path::new(own);
+    Location { file: (!is_own).then(|| file.to_owned()), line, column }
 }
 
 /// Text without a byte-order mark, and with `\n` at each line's end.
@@ -123,15 +155,8 @@ pub struct ModuleInfo {
     pub first_line: u32,
     /// Whether it has assertions, whose messages name their file and line.
     pub has_assertions: bool,
-}
-
-impl ModuleInfo {
-    /// Whether images for `target` hold the source's name or line numbers, so that they depend on
-    /// [`Source::name`] and `first_line` as well as on the fingerprint.
-    pub fn embeds_position(&self, target: &Target) -> bool {
-        target.options().debug == Some(true)
-            || (self.has_assertions && target.chip().backend() == Backend::Nvvm)
-    }
+    /// The doc comments that the fingerprint leaves out, by the name of what they are about.
+    pub docs: BTreeMap<String, String>,
 }
 
 /// A target as a source states it, not yet checked.

@@ -35,6 +35,14 @@ impl Backend {
             Self::Cpu => "cpu",
         }
     }
+
+    /// Whether its images are for a GPU. The others are objects, one for each kind of host.
+    pub fn is_gpu(self) -> bool {
+        match self {
+            Self::Nvvm | Self::Rocdl => true,
+            Self::Cpu => false,
+        }
+    }
 }
 
 impl fmt::Display for Backend {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Tool;
+
 /// A position in a text file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
@@ -33,6 +35,31 @@ pub struct Label {
     pub message: String,
 }
 
+/// What stands in a job's way, where that is not its source. The compiler states it, and the
+/// command, which knows where the settings and tools come from, says what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Obstacle {
+    /// The chip lacks something that the module uses.
+    Chip,
+    /// No cpu object can be made for the host.
+    Host,
+    /// A tool was not found.
+    MissingTool(Tool),
+    /// A tool was found, but is too old, too new or incomplete.
+    UnfitTool(Tool),
+    /// An option's value.
+    Option {
+        /// The option.
+        key: String,
+        /// A value that would do, as TOML.
+        value: String,
+    },
+    /// The limit on how deeply a source may nest.
+    Nesting,
+    /// The temporary folder cannot be written.
+    TemporaryFolder,
+}
+
 /// An error or a warning: what is wrong, where, and what to do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
@@ -48,6 +75,10 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
+    /// What is in the way, for the command to add its own advice.
+    pub obstacle: Option<Box<Obstacle>>,
+    /// All of it as the compiler that it comes from drew it, to be shown in place of the parts.
+    pub rendered: Option<Box<str>>,
 }
 
 impl Diagnostic {
@@ -60,6 +91,8 @@ impl Diagnostic {
             labels: Vec::new(),
             notes: Vec::new(),
             help: None,
+            obstacle: None,
+            rendered: None,
         }
     }
 
@@ -94,6 +127,20 @@ impl Diagnostic {
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self
+    }
+
+    /// Says what is in the way.
+    #[must_use]
+    pub fn because(mut self, obstacle: Obstacle) -> Self {
+        self.obstacle = Some(obstacle.into());
+        self
+    }
+
+    /// Says that the option `key` is in the way, and would not be if it were `value`.
+    #[must_use]
+    pub fn unless(self, key: &str, value: impl Into<serde_json::Value>) -> Self {
+        // JSON's numbers, booleans and strings are TOML's too.
+        self.because(Obstacle::Option { key: key.to_owned(), value: value.into().to_string() })
     }
 
     /// Whether it fails the build.

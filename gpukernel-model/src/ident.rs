@@ -1,4 +1,4 @@
-//! Rust identifiers for the names in a source, which may be any text.
+//! Rust identifiers and symbols for the names in a source, which may be any text.
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
@@ -32,6 +32,29 @@ pub fn module(name: &str) -> String {
 /// The name of a type, before [`escaped`].
 pub fn camel(name: &str) -> String {
     starting_with_letter(ascii(name).to_upper_camel_case(), "Unnamed", "N")
+}
+
+/// The name of a constant.
+pub fn upper(name: &str) -> String {
+    snake(name).to_uppercase()
+}
+
+/// The Rust module, beside those of kernels, with the types that they share.
+pub const SHARED: &str = "__shared";
+
+/// A name that PTX, ELF and C all accept: letters, digits and `_`, and no digit at the start.
+pub fn portable(name: &str) -> String {
+    let plain: String =
+        name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    // PTX keeps a lone `_` and `WARP_SZ` for itself.
+    let is_free =
+        plain.starts_with(|c: char| !c.is_ascii_digit()) && !["_", "WARP_SZ"].contains(&&*plain);
+    if is_free { plain } else { format!("k_{plain}") }
+}
+
+/// The symbol of what is private to one of several joined sources, which is at `place` among them.
+pub fn of_member(symbol: &str, place: u32) -> String {
+    format!("{symbol}__in_{place}")
 }
 
 /// `word` as it must be written if it is a keyword.

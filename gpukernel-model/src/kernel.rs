@@ -1,8 +1,10 @@
 //! What an image says of each kernel in it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, Param};
+use crate::{Element, Location, Param};
 
 /// A kernel as one image has it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +29,11 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The parameter that has the slot at `place` among all, with its own place.
+    pub fn param_of_slot(&self, place: usize) -> Option<(usize, &Param)> {
+        self.params.iter().enumerate().flat_map(|it| it.1.slots.iter().map(move |_| it)).nth(place)
+    }
+
     /// The size of the block of arguments: the end of its last slot.
     pub fn param_bytes(&self) -> u32 {
         let slots = self.params.iter().flat_map(|param| &param.slots);
@@ -68,7 +75,26 @@ pub struct LaunchBounds {
     /// The dynamic shared memory that the `gpu.launch` behind this kernel asks for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_dynamic_shared_bytes: Option<u32>,
+    /// Whether its blocks wait for each other, and so must all run at the same time.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_cooperative: bool,
 }
+
+/// A variable of an image that the host can read and write.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Global {
+    /// The name in the source.
+    pub name: String,
+    /// The symbol in the image.
+    pub symbol: String,
+    /// Its type, or that of its elements if it is an array of any rank.
+    pub element: Element,
+    /// How many elements it has.
+    pub len: u64,
+}
+
+/// The [`Global`] in which a barrier for the whole grid counts the blocks that have come.
+pub const ARRIVALS: &str = "__gpukernel_arrivals";
 
 /// What a kernel's machine code uses, for each thread unless it says otherwise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,8 +112,11 @@ pub struct Resources {
     pub shared_bytes: u32,
 }
 
+/// The latest version of the interface between a host object and the run time.
+pub const CPU_INTERFACE: u32 = 2;
+
 /// How the run time finds its way into a host object.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CpuEntry {
     /// The triple of the host that the object is for.
     pub host: String,
@@ -98,6 +127,32 @@ pub struct CpuEntry {
     /// The places that can fail or wait. The object names them by index and holds no line
     /// numbers, so it stays valid when its source moves.
     pub sites: Vec<Site>,
+    /// What to call each variable whose bounds are checked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
+    /// Whether a barrier does without the threads that have returned.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub excuses_returned: bool,
+    /// If races are checked, a number of bytes that every access is made of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub race_granule: Option<u32>,
+    /// For each kernel, the offset and the size of each of its shared variables.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_places: Vec<Vec<[u32; 2]>>,
+    /// The memory that each load needs for its variables, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub storage: Option<Storage>,
+}
+
+/// Where a host object keeps its variables.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Storage {
+    /// The size of them all.
+    pub bytes: u64,
+    /// The alignment of their start.
+    pub align: u64,
+    /// The offset and the size of each [`Global`], by its symbol.
+    pub places: BTreeMap<String, [u64; 2]>,
 }
 
 /// A place in a host object that can fail or wait.
@@ -127,7 +182,21 @@ pub enum SiteKind {
     Index {
         /// The dimension, from 0.
         dimension: u32,
+        /// What to call the memory, if it is known.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        of: Option<String>,
     },
     /// A check that a view stays in its buffer, which fails with the byte offset and the size.
     View,
+    /// An access of memory.
+    Access {
+        /// Whether it can change the memory.
+        writes: bool,
+        /// What it takes its address to be a multiple of.
+        align: u64,
+    },
+    /// A check that the stack has room.
+    Stack,
+    /// The end of a loop that watches memory.
+    Poll,
 }

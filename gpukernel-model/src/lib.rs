@@ -16,13 +16,18 @@ mod options;
 mod param;
 pub mod selection;
 mod target;
+mod tool;
 
 pub use chip::{AmdChip, Backend, Chip, ChipError, NvidiaChip, PtxVersion, Specialization};
-pub use diagnostic::{Diagnostic, Label, Location, Severity};
+pub use diagnostic::{Diagnostic, Label, Location, Obstacle, Severity};
 pub use format::Format;
-pub use kernel::{CpuEntry, Kernel, LaunchBounds, Resources, Site, SiteKind};
-pub use options::{CallingConvention, Options};
+pub use kernel::{
+    ARRIVALS, CPU_INTERFACE, CpuEntry, Global, Kernel, LaunchBounds, Resources, Site, SiteKind,
+    Storage,
+};
+pub use options::{CallingConvention, FastMath, Options};
 pub use param::{
     Access, Element, Field, Layout, Memref, Param, ParamType, Pointee, Role, Scalar, Slot, Struct,
 };
 pub use target::{Target, TargetError};
+pub use tool::Tool;

@@ -10,16 +10,17 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Chip, CpuEntry, Format, Kernel, Options, PtxVersion};
+use crate::{Chip, CpuEntry, Format, Global, Kernel, Options, PtxVersion};
 
 pub use coverage::{Absent, ChipFilter, Coverage, ModuleCoverage, Wanted};
-pub use origin::Origin;
+pub use origin::{LockedPackage, Origin, RustOrigin};
 
 /// The manifest's name in its set.
 pub const FILE_NAME: &str = "gpukernel.json";
 
-/// The format that this release writes, and the newest that it reads.
-pub const FORMAT: u32 = 1;
+/// The newest format that this release reads. A set has the lowest that says all of it: 2 if a module
+/// has host code, and 1 otherwise.
+pub const FORMAT: u32 = 2;
 
 /// The description of an artifact set. It holds no absolute path and no time.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,10 +34,16 @@ pub struct Manifest {
     /// A digest of the origin and the files together. A merge of two manifests cannot match it.
     #[serde(default)]
     pub seal: String,
+    /// A digest of all the other fields but `compiler`. Some stored sets have only `seal`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub digest: String,
     /// The modules, by name and then source. Two may share a name, if they share no chip.
     pub modules: Vec<Module>,
     /// The Rust bindings: one file for each module name.
     pub bindings: Vec<Bindings>,
+    /// The types that the bindings of several modules share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared_bindings: Option<File>,
     /// What the set was made from.
     pub origin: Origin,
     /// Which images each build needs.
@@ -52,6 +59,9 @@ pub struct Module {
     pub source: String,
     /// The images, in the order of the targets. A filter can leave none.
     pub images: Vec<Image>,
+    /// The source's host side, for each host.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub host_objects: Vec<HostObject>,
     /// The stages that `--emit` kept.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stages: Vec<File>,
@@ -78,6 +88,32 @@ pub struct Image {
     pub cpu: Option<CpuEntry>,
     /// The kernels, in the order of the source.
     pub kernels: Vec<Kernel>,
+    /// The variables that the host can reach.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub globals: Vec<Global>,
+}
+
+/// The host side of a module's sources, compiled for one host.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostObject {
+    /// The host's triple.
+    pub host: String,
+    /// The file's path in the set.
+    pub path: String,
+    /// The file's digest, in hexadecimal.
+    pub sha256: String,
+    /// What it needs of the program.
+    #[serde(flatten)]
+    pub needs: HostNeeds,
+}
+
+/// What a [`HostObject`] needs of the program that it is linked into.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostNeeds {
+    /// The symbol under which it expects the run time's calls, and its module.
+    pub link: String,
+    /// The system's libraries beyond C's, such as `stdc++`.
+    pub libraries: Vec<String>,
 }
 
 /// The Rust bindings of the modules that have one name.
@@ -132,9 +168,15 @@ impl Manifest {
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         let of_modules = self.modules.iter().flat_map(|module| {
             let images = module.images.iter().map(|image| (&*image.path, &*image.sha256));
-            images.chain(module.stages.iter().map(|stage| (&*stage.path, &*stage.sha256)))
+            let objects = module.host_objects.iter().map(|it| (&*it.path, &*it.sha256));
+            images
+                .chain(objects)
+                .chain(module.stages.iter().map(|stage| (&*stage.path, &*stage.sha256)))
         });
-        of_modules.chain(self.bindings.iter().map(|file| (&*file.path, &*file.sha256)))
+        let shared = self.shared_bindings.iter().map(|file| (&*file.path, &*file.sha256));
+        of_modules
+            .chain(self.bindings.iter().map(|file| (&*file.path, &*file.sha256)))
+            .chain(shared)
     }
 }
 

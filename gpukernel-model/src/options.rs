@@ -17,6 +17,17 @@ pub enum CallingConvention {
     Descriptor,
 }
 
+/// What `fast-math` means, which depends on the language of the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FastMath {
+    /// All of LLVM's `fast` flags.
+    #[default]
+    Llvm,
+    /// nvcc's `--use_fast_math`: f32 math is approximate and flushes denormals, but nothing is
+    /// reordered, and infinities and NaNs still work.
+    Nvcc,
+}
+
 /// Declares [`Options`] from one table: field, type, key, and the back ends that know the option.
 macro_rules! options {
     (
@@ -86,7 +97,7 @@ options! {
         /// Whether f32 denormals count as zero.
         daz: bool = "daz" for Rocdl;
         /// Whether math may assume that there is no NaN and no infinity.
-        finite_only: bool = "finite-only" for Rocdl;
+        finite_only: bool = "finite-only" for Nvvm | Rocdl | Cpu;
         /// Whether math may be reassociated and approximated.
         unsafe_math: bool = "unsafe-math" for Rocdl;
         /// Whether f32 square roots are correctly rounded.
@@ -97,8 +108,12 @@ options! {
         index_bits: u32 = "index-bits" for Nvvm | Rocdl | Cpu;
         /// Whether images carry line tables.
         debug: bool = "debug" for Nvvm | Rocdl | Cpu;
-        /// Whether memref accesses are checked.
+        /// Whether the host side of a C++ source is compiled too.
+        host_code: bool = "host-code" for Nvvm | Rocdl | Cpu;
+        /// Whether accesses are checked against the memory that they are meant for.
         bounds_checks: bool = "bounds-checks" for Cpu;
+        /// Whether accesses are checked against those of other threads.
+        race_checks: bool = "race-checks" for Cpu;
     }
     adding {
         /// Bitcode libraries, relative to the package.
@@ -109,6 +124,20 @@ options! {
         include_dirs = "include-dirs";
         /// Further arguments to clang.
         clang_args = "clang-args";
+    }
+}
+
+impl Options {
+    /// Sets the options that `fast-math` implies for `backend`, unless they are written.
+    pub fn imply(&mut self, meaning: FastMath, backend: Backend) {
+        if self.fast_math == Some(true) {
+            let mut implied = match meaning {
+                FastMath::Llvm => Self { finite_only: Some(true), ..Self::default() },
+                FastMath::Nvcc => Self { ftz: Some(true), daz: Some(true), ..Self::default() },
+            };
+            implied.retain_known(backend);
+            *self = implied.overlaid(self);
+        }
     }
 }
 

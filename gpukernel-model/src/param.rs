@@ -89,6 +89,7 @@ pub enum Element {
 
 impl Element {
     /// The distance between two of these in an array, in bytes.
+    #[inline]
     pub fn size(&self) -> u64 {
         match self {
             Self::Scalar(scalar) => scalar.size().into(),
@@ -100,6 +101,7 @@ impl Element {
     }
 
     /// The alignment that the kernel assumes, in bytes.
+    #[inline]
     pub fn align(&self) -> u64 {
         match self {
             Self::Scalar(_) | Self::Vector { .. } | Self::Address => self.size(),
@@ -125,6 +127,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// The size in bytes, which is also the alignment.
+    #[inline]
     pub fn size(self) -> u32 {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,

@@ -79,6 +79,8 @@ pub enum Misfit {
     },
     /// It is a version 6 code object, and ROCm is too old for those.
     CodeObject,
+    /// It is for a generic target, and ROCm is too old for those.
+    Generic,
 }
 
 impl fmt::Display for Misfit {
@@ -99,6 +101,7 @@ impl fmt::Display for Misfit {
                 write!(f, "needs `{name}` {}", if *on { "on" } else { "off" })
             }
             Self::CodeObject => f.write_str("is a version 6 code object, which needs ROCm 6.3"),
+            Self::Generic => f.write_str("is for a generic target, which needs ROCm 6.4"),
         }
     }
 }

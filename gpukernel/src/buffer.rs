@@ -3,37 +3,73 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 use crate::access::Exclusive;
-use crate::allocation::{Allocation, Owner};
+use crate::allocation::{Allocation, Home, Owner};
 use crate::slice::Region;
-use crate::{Device, Element, RawSlice, Result, Slice, SliceMut, View};
+use crate::transfer::Span;
+use crate::{Device, Element, RawSlice, Readable, Result, Slice, SliceMut, Stream, View};
 
-/// An array in a device's memory, made by [`Device::upload`] or [`Device::zeros`].
+/// An array in a device's memory, made by [`Device::upload`], [`Device::zeros`] and their kin.
 ///
 /// Pass it to a kernel as `&buffer` or `&mut buffer`. Downloading or dropping it waits for the
-/// launches that use it, on any stream.
+/// work that uses it, on any stream.
 pub struct Buffer<T> {
-    allocation: Allocation,
+    pub(crate) allocation: Arc<Allocation>,
     len: usize,
     element: PhantomData<T>,
 }
 
-impl<T: Element> Buffer<T> {
-    fn undefined(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self { allocation: Allocation::new::<T>(device, len)?, len, element: PhantomData })
-    }
-
-    pub(crate) fn with_values(device: &Device, values: &[T]) -> Result<Self> {
-        let mut buffer = Self::undefined(device, values.len())?;
+impl Device {
+    /// Copies `values` into a new buffer.
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::undefined(self, values.len(), Home::Device)?;
         buffer.copy_from(values)?;
         Ok(buffer)
     }
 
-    pub(crate) fn zeroed(device: &Device, len: usize) -> Result<Self> {
-        let mut buffer = Self::undefined(device, len)?;
-        buffer.fill_zeros()?;
-        Ok(buffer)
+    /// Makes a buffer of `len` zeros.
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::undefined(self, len, Home::Device)?.zeroed(self.default_stream())
+    }
+
+    /// Makes a buffer of `len` zeros in the order of `stream`: neither this nor the buffer's drop
+    /// makes the host wait, and later buffers of the stream reuse the memory. That suits those that
+    /// live for one step. On a device without memory pools, the drop waits.
+    pub fn zeros_on<T: Element>(&self, stream: &Stream, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: it is filled before anything else reaches it.
+        unsafe { self.alloc_on(stream, len) }?.zeroed(stream)
+    }
+
+    /// Makes a buffer of `len` elements, and leaves them undefined.
+    ///
+    /// # Safety
+    ///
+    /// No element may be read before it has been written.
+    pub unsafe fn alloc<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::undefined(self, len, Home::Device)
+    }
+
+    /// The same in the order of `stream`, as [`zeros_on`](Self::zeros_on) has it.
+    ///
+    /// # Safety
+    ///
+    /// No element may be read before it has been written.
+    pub unsafe fn alloc_on<T: Element>(&self, stream: &Stream, len: usize) -> Result<Buffer<T>> {
+        self.require_own(stream.state())?;
+        Buffer::undefined(self, len, Home::Ordered(stream.state().clone()))
+    }
+}
+
+impl<T: Element> Buffer<T> {
+    pub(crate) fn undefined(device: &Device, len: usize, home: Home) -> Result<Self> {
+        Ok(Self { allocation: Allocation::new::<T>(device, len, home)?, len, element: PhantomData })
+    }
+
+    fn zeroed(self, stream: &Stream) -> Result<Self> {
+        Span::new(&self.region())?.initialize(stream.state())?;
+        Ok(self)
     }
 
     /// The number of elements.
@@ -67,15 +103,7 @@ impl<T: Element> Buffer<T> {
         self.slice(..).download_into(values)
     }
 
-    /// Overwrites the elements with `values`, which must be as long.
-    pub fn copy_from(&mut self, values: &[T]) -> Result<()> {
-        self.slice_mut(..).copy_from(values)
-    }
-
-    /// Overwrites the elements with zeros.
-    pub fn fill_zeros(&mut self) -> Result<()> {
-        self.slice_mut(..).fill_zeros()
-    }
+    crate::slice::overwriting!(mut);
 
     /// A range of the elements, to read. One that is out of bounds is an error where it is used.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T> {
@@ -125,8 +153,9 @@ impl<T: Element> Buffer<T> {
         self.slice_mut(..).strided(offset, shape, strides)
     }
 
-    fn region(&self) -> Region<'_> {
-        Region::new::<T>(Owner::Buffer(&self.allocation), self.address(), self.len)
+    #[inline]
+    pub(crate) fn region(&self) -> Region<'_> {
+        Region::new::<T>(Owner::Ours(&self.allocation), self.address(), self.len)
     }
 }
 

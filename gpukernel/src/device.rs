@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::driver::{Description, Driver, Opened, Space};
-use crate::{Buffer, Element, Module, Result, Stream};
+use crate::launch::geometry::Limits;
+use crate::stream::StreamState;
+use crate::{Error, Module, Result, Stream, graph};
 
 /// The way that a device is reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +33,57 @@ impl fmt::Display for DeviceKind {
             Self::Cpu => "cpu",
         })
     }
+}
+
+/// What a device has, and what it allows. The CPU has an NVIDIA GPU's limits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The number of multiprocessors. On the CPU it is that of the host's threads, up to 16.
+    pub multiprocessors: u32,
+    /// The most threads that one multiprocessor holds at a time.
+    pub multiprocessor_threads: u32,
+    /// The lanes of a subgroup, unless a module has been built for another number.
+    pub subgroup_size: u32,
+    /// The most threads in a block.
+    pub max_block_threads: u32,
+    /// The largest block along each axis.
+    pub max_block: [u32; 3],
+    /// The largest grid along each axis, in blocks.
+    pub max_grid: [u32; 3],
+    /// The most shared memory of a block, static and dynamic together.
+    pub max_shared_bytes: u32,
+    /// The size of a GPU's second-level cache.
+    pub l2_bytes: Option<u32>,
+    /// Whether it takes [`Launch::cooperative`](crate::Launch::cooperative).
+    pub has_cooperative_launch: bool,
+}
+
+impl Properties {
+    /// Those that follow from `limits`.
+    pub(crate) fn of(limits: &Limits) -> Self {
+        Self {
+            multiprocessors: 1,
+            multiprocessor_threads: limits.block_threads,
+            subgroup_size: 32,
+            max_block_threads: limits.block_threads,
+            max_block: limits.block,
+            max_grid: limits.grid,
+            max_shared_bytes: limits.shared_bytes,
+            l2_bytes: None,
+            has_cooperative_launch: true,
+        }
+    }
+}
+
+/// A device's memory, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// What no program is using.
+    pub free: u64,
+    /// All of it.
+    pub total: u64,
 }
 
 /// A GPU, or the host's processor. Clones share it, and any thread may use it.
@@ -79,17 +132,23 @@ impl Device {
         module.select(&self.description().chip, self).is_ok()
     }
 
-    /// Copies `values` into a new buffer.
-    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
-        Buffer::with_values(self, values)
+    /// The number of its multiprocessors, which AMD calls compute units.
+    pub fn multiprocessors(&self) -> u32 {
+        self.properties().multiprocessors
     }
 
-    /// Makes a buffer of `len` zeros.
-    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::zeroed(self, len)
+    /// What it has, and what it allows.
+    pub fn properties(&self) -> &Properties {
+        &self.description().properties
+    }
+
+    /// How much of its memory is free now. That of the CPU is the host's.
+    pub fn memory(&self) -> Result<MemoryInfo> {
+        self.driver().memory()
     }
 
     /// The stream of copies, and of launches that name no other.
+    #[inline]
     pub fn default_stream(&self) -> &Stream {
         &self.0.stream
     }
@@ -101,18 +160,28 @@ impl Device {
 
     /// Waits for all work on the device, on every stream.
     pub fn synchronize(&self) -> Result<()> {
+        graph::refuse_waiting("a wait for the device")?;
         self.default_stream().synchronize()?;
         self.driver().synchronize()
+    }
+
+    pub(crate) fn require_own(&self, stream: &StreamState) -> Result<()> {
+        match stream.space == self.space() {
+            true => Ok(()),
+            false => Err(Error::Memory { reason: format!("the stream is not one of {self}") }),
+        }
     }
 
     pub(crate) fn driver(&self) -> &dyn Driver {
         &*self.0.driver
     }
 
+    #[inline]
     pub(crate) fn description(&self) -> &Description {
         &self.0.description
     }
 
+    #[inline]
     pub(crate) fn space(&self) -> Space {
         self.description().space
     }

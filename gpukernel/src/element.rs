@@ -1,40 +1,46 @@
-//! The Rust types that can lie in device memory or be passed to a kernel.
+//! What a launch knows of the type of an argument.
 
+use std::any::{TypeId, type_name};
+
+use gpukernel_device::{Element, bf16, f16};
 use gpukernel_model::{self as model, Scalar};
-use half::{bf16, f16};
 
-/// Plain data, which means the same on the host and on a device.
+/// An [`Element`] of which every pattern of bits is a value, so that memory can be
+/// [cast](crate::Slice::cast) to it and from it.
 ///
 /// # Safety
 ///
-/// The type must have a defined layout, hold no reference, and be valid with all bytes zero.
-pub unsafe trait Element: Copy + Send + Sync + 'static {
-    #[doc(hidden)]
-    const SCALAR: Option<Scalar> = None;
+/// It has no padding, and no part, such as a `bool`, of which some patterns are invalid.
+pub unsafe trait Plain: Element {}
 
-    /// The value whose bytes are all zero.
-    fn zeroed() -> Self {
-        // SAFETY: the trait requires this value to be valid.
-        unsafe { std::mem::zeroed() }
-    }
-}
-
-macro_rules! scalars {
-    ($($type:ty => $scalar:ident),*) => {$(
-        // SAFETY: a number, of which zero is valid.
-        unsafe impl Element for $type {
-            const SCALAR: Option<Scalar> = Some(Scalar::$scalar);
-        }
+macro_rules! plain {
+    ($($number:ty),*) => {$(
+        // SAFETY: it is a number.
+        unsafe impl Plain for $number {}
     )*};
 }
 
-scalars! {
-    bool => Bool, i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u32 => U32,
-    u64 => U64, usize => Index64, f16 => F16, bf16 => Bf16, f32 => F32, f64 => F64
+plain!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, f16, bf16, f32, f64);
+
+// SAFETY: an array has nothing between its elements.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+
+pub(crate) fn is_number<T: 'static>() -> bool {
+    scalar(TypeId::of::<T>()).is_some()
 }
 
-// SAFETY: an array is its elements and nothing else.
-unsafe impl<T: Element, const N: usize> Element for [T; N] {}
+#[inline]
+fn scalar(id: TypeId) -> Option<Scalar> {
+    macro_rules! among {
+        ($($type:ty => $scalar:ident),*) => {
+            $(if id == TypeId::of::<$type>() { Some(Scalar::$scalar) } else)* { None }
+        };
+    }
+    among! {
+        bool => Bool, i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16,
+        u32 => U32, u64 => U64, usize => Index64, f16 => F16, bf16 => Bf16, f32 => F32, f64 => F64
+    }
+}
 
 /// What is left of an [`Element`] type in an argument.
 #[derive(Clone, Copy, Debug)]
@@ -45,12 +51,13 @@ pub(crate) struct ElementType {
 }
 
 impl ElementType {
-    pub(crate) fn of<T: Element>() -> Self {
-        Self { name: std::any::type_name::<T>(), size: size_of::<T>(), scalar: T::SCALAR }
+    pub(crate) fn of<T: 'static>() -> Self {
+        Self { name: type_name::<T>(), size: size_of::<T>(), scalar: scalar(TypeId::of::<T>()) }
     }
 
     /// Checks that this can stand for `wanted`. Integers have no sign in MLIR and LLVM, so their
     /// signs may differ.
+    #[inline]
     pub(crate) fn check(self, wanted: &model::Element) -> Result<(), String> {
         let class = |scalar| match scalar {
             Scalar::Bool | Scalar::F16 | Scalar::Bf16 | Scalar::F32 | Scalar::F64 => Some(scalar),

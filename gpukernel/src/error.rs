@@ -34,6 +34,8 @@ pub enum Error {
         misfits: Vec<String>,
         /// The target that would.
         target: Option<String>,
+        /// Why the module lacks an image that fits.
+        gap: Gap,
     },
     /// The image that was loaded lacks the kernel.
     #[non_exhaustive]
@@ -81,10 +83,34 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
+    /// Work cannot be captured as a graph, or a graph cannot be launched.
+    #[non_exhaustive]
+    Graph {
+        /// What is wrong.
+        reason: String,
+    },
     /// The driver failed, or is installed but broken.
     Driver(Box<DriverError>),
     /// A kernel did something wrong on the CPU.
     Fault(Box<Fault>),
+}
+
+/// Why a module has no image for a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Gap {
+    /// It has no image at all.
+    NoTargets,
+    /// A rule's `exclude-targets` takes it off the device's chip.
+    Excluded,
+    /// It was not built for the device's chip.
+    NotBuilt,
+    /// It was not built for the cpu, or not for this host's.
+    NotBuiltForHost,
+    /// It was built for the device's chip, in a form that the driver is too old for.
+    OldDriver,
+    /// This release knows no chip whose images would run on the device.
+    UnknownDevice,
 }
 
 /// A failure of CUDA or HIP.
@@ -130,12 +156,26 @@ pub struct Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FaultKind {
-    /// An access outside a memref.
+    /// An access outside the memory that its index or pointer is meant for.
     OutOfBounds,
     /// A failed assertion, or a trap.
     Assertion,
     /// Threads that wait for others that never come.
     Divergence,
+    /// A panic in a Rust kernel.
+    Panic,
+    /// An access through a null pointer, or of a buffer that has been freed.
+    InvalidPointer,
+    /// An access at an address that is not aligned for its type.
+    Misaligned,
+    /// More recursion or local memory than a thread has room for.
+    StackOverflow,
+    /// Two accesses by different threads, one of them a write, that nothing orders.
+    Race,
+    /// A read of shared memory that nothing has written.
+    Uninitialized,
+    /// Threads that watch memory that no other will change.
+    Deadlock,
 }
 
 impl Error {
@@ -157,6 +197,34 @@ impl Error {
     }
 }
 
+impl Gap {
+    /// The last lines of the error, where the device's images are those for `target`.
+    fn advice(self, target: &str) -> String {
+        let add = format!(
+            "help: add \"{target}\" to the module's `targets` under [package.metadata.gpukernel]"
+        );
+        match self {
+            Self::NoTargets => {
+                "note: GPUKERNEL_ONLY, GPUKERNEL_CHIPS or `exclude-targets` left it no target"
+                    .into()
+            }
+            Self::Excluded => {
+                format!("note: a rule's `exclude-targets` takes the module off \"{target}\"")
+            }
+            Self::NotBuilt => add,
+            Self::NotBuiltForHost => format!(
+                "{add}\nnote: prebuilt kernels have cpu objects only for the hosts in `cpu-hosts`; \
+                 for another, install cargo-gpukernel and build with GPUKERNEL_PREBUILT=ignore"
+            ),
+            Self::OldDriver => format!(
+                "help: update the driver, or build \"{target}\" for an older one: as a cubin, or \
+                 with a lower `abi`"
+            ),
+            Self::UnknownDevice => "note: this release cannot compile for that device".into(),
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -165,37 +233,15 @@ impl fmt::Display for Error {
                 tried.iter().try_for_each(|reason| write!(f, "\n  {reason}"))
             }
             Self::BadName { name, expected } => write!(f, "`{name}` is not {expected}"),
-            Self::NoImage { module, device, misfits, .. } if misfits.is_empty() => write!(
-                f,
-                "module `{module}` has no image, for {device} or any other\nnote: \
-                 GPUKERNEL_ONLY, GPUKERNEL_CHIPS or `exclude-targets` left it no target"
-            ),
-            Self::NoImage { module, device, misfits, target } => {
-                write!(f, "module `{module}` has no image that runs on {device}")?;
-                misfits.iter().try_for_each(|misfit| write!(f, "\n  {misfit}"))?;
-                match target.as_deref() {
-                    Some("cpu") => f.write_str(
-                        "\nhelp: add \"cpu\" to the module's `targets` under \
-                         [package.metadata.gpukernel]\nnote: prebuilt kernels have cpu objects \
-                         only for the hosts in `cpu-hosts`; for another, install cargo-gpukernel \
-                         and build with GPUKERNEL_PREBUILT=ignore",
-                    ),
-                    Some(target)
-                        if misfits.iter().any(|it| it.split(' ').next() == Some(target)) =>
-                    {
-                        write!(
-                            f,
-                            "\nhelp: update the driver, or build \"{target}\" for an older one: as a \
-                             cubin, or with a lower `abi`"
-                        )
+            Self::NoImage { module, device, misfits, target, gap } => {
+                match gap {
+                    Gap::NoTargets => {
+                        write!(f, "module `{module}` has no image, for {device} or any other")?;
                     }
-                    Some(target) => write!(
-                        f,
-                        "\nhelp: add \"{target}\" to the module's `targets` under \
-                         [package.metadata.gpukernel]"
-                    ),
-                    None => f.write_str("\nnote: this release cannot compile for that device"),
+                    _ => write!(f, "module `{module}` has no image that runs on {device}")?,
                 }
+                misfits.iter().try_for_each(|misfit| write!(f, "\n  {misfit}"))?;
+                write!(f, "\n{}", gap.advice(target.as_deref().unwrap_or_default()))
             }
             Self::NoKernel { kernel, module, chips, .. } if chips.is_empty() => {
                 write!(f, "no embedded image of module `{module}` has a kernel `{kernel}`")
@@ -216,7 +262,7 @@ impl fmt::Display for Error {
             Self::Argument { kernel, index, reason, .. } => {
                 write!(f, "cannot launch `{kernel}`: argument `arg{index}` {reason}")
             }
-            Self::Memory { reason } => f.write_str(reason),
+            Self::Memory { reason } | Self::Graph { reason } => f.write_str(reason),
             Self::Driver(error) => error.fmt(f),
             Self::Fault(fault) => fault.fmt(f),
         }

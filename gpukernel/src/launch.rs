@@ -25,6 +25,7 @@ pub struct Launch<'a> {
     block: [i128; 3],
     cluster: Option<[i128; 3]>,
     shared_bytes: Option<i128>,
+    is_cooperative: bool,
     stream: Option<&'a Stream>,
 }
 
@@ -37,14 +38,18 @@ impl Launch<'static> {
     /// A grid of blocks, each of `block` threads, in x, y and z.
     pub fn new(grid: [impl TryInto<i128>; 3], block: [impl TryInto<i128>; 3]) -> Self {
         let (grid, block) = (grid.map(wide), block.map(wide));
-        Self { grid, block, cluster: None, shared_bytes: None, stream: None }
+        Self { grid, block, cluster: None, shared_bytes: None, is_cooperative: false, stream: None }
     }
 
     /// At least `threads` threads along x, in blocks of `block`. The last block may have some to
     /// spare, so the kernel must check its index.
     pub fn linear(threads: impl TryInto<i128>, block: impl TryInto<i128>) -> Self {
         let (threads, block) = (wide(threads), wide(block));
-        let blocks = if threads > 0 { (threads - 1) / block.max(1) + 1 } else { threads };
+        let blocks = match (u32::try_from(threads), u32::try_from(block)) {
+            (Ok(threads), Ok(block @ 1..)) => threads.div_ceil(block).into(),
+            _ if threads > 0 => (threads - 1) / block.max(1) + 1,
+            _ => threads,
+        };
         Self::new([blocks, 1, 1], [block, 1, 1])
     }
 }
@@ -61,10 +66,19 @@ impl<'a> Launch<'a> {
         Self { cluster: Some(blocks.map(wide)), ..self }
     }
 
+    /// Has all blocks run at the same time, so that they may wait for each other. A kernel with a
+    /// barrier for the whole grid takes no other launch.
+    ///
+    /// The device must hold them all: at most its multiprocessors times the kernel's
+    /// [`occupancy`](crate::LoadedModule::occupancy).
+    pub fn cooperative(self) -> Self {
+        Self { is_cooperative: true, ..self }
+    }
+
     /// Launches on `stream` in place of the device's default one.
     pub fn on(self, stream: &Stream) -> Launch<'_> {
-        let Self { grid, block, cluster, shared_bytes, .. } = self;
-        Launch { grid, block, cluster, shared_bytes, stream: Some(stream) }
+        let Self { grid, block, cluster, shared_bytes, is_cooperative, .. } = self;
+        Launch { grid, block, cluster, shared_bytes, is_cooperative, stream: Some(stream) }
     }
 
     pub(crate) fn stream(&self) -> Option<&'a Stream> {

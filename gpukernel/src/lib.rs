@@ -33,27 +33,36 @@ mod device;
 mod driver;
 mod element;
 mod error;
+mod event;
+mod graph;
+mod host;
 mod launch;
 mod loaded;
 mod module;
 mod open;
+mod pinned;
 mod slice;
 mod stream;
+mod transfer;
 mod view;
+mod work;
 
-pub use argument::{Argument, Readable, Shaped, Writable};
+pub use argument::{Argument, Borrowed, Destination, Readable, Shaped, Writable};
 pub use buffer::Buffer;
 #[cfg(feature = "cuda")]
 pub use cudarc;
-pub use device::{Device, DeviceKind};
-pub use element::Element;
-pub use error::{DriverError, Error, Fault, FaultKind, Result};
+pub use device::{Device, DeviceKind, MemoryInfo, Properties};
+pub use element::Plain;
+pub use error::{DriverError, Error, Fault, FaultKind, Gap, Result};
+pub use event::Event;
+pub use gpukernel_device::{Element, bf16, f16};
 pub use gpukernel_model::Format;
-pub use half::{bf16, f16};
+pub use graph::Graph;
 pub use launch::Launch;
 pub use loaded::LoadedModule;
 pub use module::{Image, Module};
-pub use slice::{RawSlice, Slice, SliceMut, access};
+pub use pinned::{Loan, Pinned};
+pub use slice::{Global, RawSlice, Slice, SliceMut, access};
 pub use stream::Stream;
 pub use view::View;
 
@@ -83,7 +92,11 @@ macro_rules! include_kernels {
 /// For the code that `gpukernel-build` writes, and for this project's tests.
 #[doc(hidden)]
 pub mod __private {
+    pub use gpukernel_device::__private::{Instance, Listed, Parameter, constants};
+
+    pub use crate::argument::{has_layout, plain};
     #[cfg(feature = "cpu")]
     pub use crate::driver::cpu::capture_printf;
-    pub use crate::module::{Aligned, ModuleTable};
+    pub use crate::host::Link;
+    pub use crate::module::{Aligned, ModuleTable, kernels};
 }

@@ -1,17 +1,21 @@
 //! Modules and their images, as they are embedded in a program.
 
 use std::fmt;
+use std::sync::OnceLock;
 
+use gpukernel_model::manifest::ChipFilter;
 use gpukernel_model::selection::{self, Candidate};
-use gpukernel_model::{CpuEntry, Format, Kernel, PtxVersion};
+use gpukernel_model::{Chip, CpuEntry, Format, Global, Kernel, PtxVersion};
 
-use crate::{Device, Error, LoadedModule, Result};
+use crate::{Device, Error, Gap, LoadedModule, Result};
 
 /// A module of kernels, with an image for each chip and format that it was built for.
 #[derive(Debug)]
 pub struct Module {
     name: &'static str,
     images: &'static [Image],
+    /// What `exclude-targets` took away.
+    excluded: &'static [&'static str],
 }
 
 /// A module's code for one chip, in one format.
@@ -22,6 +26,9 @@ pub struct Image {
     bytes: &'static [u8],
     /// A list of [`Kernel`] as JSON, which costs rustc nothing and is read only if it is needed.
     kernels: &'static str,
+    read_kernels: OnceLock<Vec<Kernel>>,
+    /// A list of [`Global`] as JSON.
+    globals: &'static str,
     ptx_version: Option<PtxVersion>,
     abi: Option<u32>,
     /// A [`CpuEntry`] as JSON, and the table that it names.
@@ -49,7 +56,12 @@ impl Module {
     /// Each image is as the compiler made it, since drivers read it unchecked.
     #[doc(hidden)]
     pub const unsafe fn new(name: &'static str, images: &'static [Image]) -> Self {
-        Self { name, images }
+        Self { name, images, excluded: &[] }
+    }
+
+    #[doc(hidden)]
+    pub const fn excluding(self, excluded: &'static [&'static str]) -> Self {
+        Self { excluded, ..self }
     }
 
     /// The name in the source.
@@ -91,8 +103,22 @@ impl Module {
                 .map(|(image, misfit)| format!("{image} {misfit}"))
                 .collect(),
             target: device.suggested_chip().map(String::from),
+            gap: self.gap(device.suggested_chip(), &candidates),
         })?;
         Ok(ranked.into_iter().map(|index| &self.images[index]).collect())
+    }
+
+    /// Why none of `images` runs on a device whose own chip is `wanted`.
+    fn gap(&self, wanted: Option<Chip>, images: &[Candidate]) -> Gap {
+        let mut exclusions = self.excluded.iter().flat_map(|name| name.parse::<ChipFilter>());
+        match wanted {
+            Some(chip) if exclusions.any(|filter| filter.matches(chip)) => Gap::Excluded,
+            _ if images.is_empty() => Gap::NoTargets,
+            None => Gap::UnknownDevice,
+            Some(chip) if images.iter().any(|image| image.chip == chip) => Gap::OldDriver,
+            Some(chip) if chip.backend().is_gpu() => Gap::NotBuilt,
+            Some(_) => Gap::NotBuiltForHost,
+        }
     }
 }
 
@@ -105,22 +131,42 @@ impl Image {
         bytes: &'static [u8],
         kernels: &'static str,
     ) -> Self {
-        Self { source, chip, format, bytes, kernels, ptx_version: None, abi: None, cpu: None }
+        Self {
+            source,
+            chip,
+            format,
+            bytes,
+            kernels,
+            read_kernels: OnceLock::new(),
+            globals: "[]",
+            ptx_version: None,
+            abi: None,
+            cpu: None,
+        }
     }
 
     #[doc(hidden)]
-    pub const fn with_ptx_version(self, version: u16) -> Self {
-        Self { ptx_version: Some(PtxVersion(version)), ..self }
+    pub const fn with_globals(mut self, globals: &'static str) -> Self {
+        self.globals = globals;
+        self
     }
 
     #[doc(hidden)]
-    pub const fn with_abi(self, abi: u32) -> Self {
-        Self { abi: Some(abi), ..self }
+    pub const fn with_ptx_version(mut self, version: u16) -> Self {
+        self.ptx_version = Some(PtxVersion(version));
+        self
     }
 
     #[doc(hidden)]
-    pub const fn with_table(self, entry: &'static str, table: &'static ModuleTable) -> Self {
-        Self { cpu: Some((entry, table)), ..self }
+    pub const fn with_abi(mut self, abi: u32) -> Self {
+        self.abi = Some(abi);
+        self
+    }
+
+    #[doc(hidden)]
+    pub const fn with_table(mut self, entry: &'static str, table: &'static ModuleTable) -> Self {
+        self.cpu = Some((entry, table));
+        self
     }
 
     /// The chip that it was compiled for: `sm_90a`, `gfx942:xnack+`, `cpu`.
@@ -147,20 +193,29 @@ impl Image {
 
     /// The names of its kernels in the source.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
-        Ok(self.kernels()?.into_iter().map(|kernel| kernel.name).collect())
+        Ok(self.kernels()?.iter().map(|kernel| kernel.name.clone()).collect())
     }
 
     /// The symbol to ask a driver for, to get the kernel that the source calls `name`.
     pub fn symbol(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.kernels()?.into_iter().find(|kernel| kernel.name == name).map(|k| k.symbol))
+        Ok(self.kernels()?.iter().find(|kernel| kernel.name == name).map(|it| it.symbol.clone()))
     }
 
     pub(crate) fn source(&self) -> &'static str {
         self.source
     }
 
-    pub(crate) fn kernels(&self) -> Result<Vec<Kernel>> {
-        serde_json::from_str(self.kernels).map_err(|error| self.incompatible(error))
+    pub(crate) fn kernels(&self) -> Result<&[Kernel]> {
+        if let Some(kernels) = self.read_kernels.get() {
+            return Ok(kernels);
+        }
+        let kernels =
+            serde_json::from_str(self.kernels).map_err(|error| self.incompatible(error))?;
+        Ok(self.read_kernels.get_or_init(|| kernels))
+    }
+
+    pub(crate) fn globals(&self) -> Result<Vec<Global>> {
+        serde_json::from_str(self.globals).map_err(|error| self.incompatible(error))
     }
 
     pub(crate) fn cpu(&self) -> Result<(CpuEntry, &'static ModuleTable)> {
@@ -176,6 +231,11 @@ impl Image {
         let chip = self.chip.parse().map_err(|error| self.incompatible(error))?;
         Ok(Candidate { chip, format: self.format, ptx_version: self.ptx_version, abi: self.abi })
     }
+}
+
+/// What an image says of its kernels.
+pub fn kernels(image: &Image) -> Result<&[Kernel]> {
+    image.kernels()
 }
 
 impl fmt::Display for Image {

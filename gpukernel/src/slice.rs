@@ -4,10 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use crate::allocation::{Allocation, Owner};
+use crate::allocation::Owner;
 use crate::element::ElementType;
-use crate::{Element, Error, Result, View};
-use access::{Aliased, Exclusive, Shared};
+use crate::transfer::Span;
+use crate::{Element, Error, Plain, Readable, Result, View};
+use access::{Aliased, Exclusive, Shared, Variable};
 
 /// The ways in which a [`Slice`] or a [`View`] borrows its memory.
 pub mod access {
@@ -22,6 +23,10 @@ pub mod access {
     /// As a raw pointer does: it can be copied, and kernels may write through it.
     #[derive(Clone, Copy, Debug)]
     pub enum Aliased {}
+
+    /// As a `static` with a lock is shared: it can be copied, and the host may overwrite it.
+    #[derive(Clone, Copy, Debug)]
+    pub enum Variable {}
 }
 
 /// A range of elements in device memory. `A` is one of the types in [`access`].
@@ -38,6 +43,20 @@ pub type SliceMut<'a, T> = Slice<'a, T, Exclusive>;
 /// length.
 pub type RawSlice<'a, T> = Slice<'a, T, Aliased>;
 
+/// A variable of a loaded module, from `kernels.globals()`. An array's elements lie row by row.
+///
+/// Copies to and from it are in order with the module's launches, on every stream.
+pub type Global<'a, T> = Slice<'a, T, Variable>;
+
+/// Why a slice cannot be used.
+#[derive(Clone, Copy)]
+pub(crate) enum Flaw {
+    /// The start and end of a range that was out of bounds, and the length that it was taken from.
+    Range([usize; 3]),
+    /// The name of a variable that the loaded image lacks.
+    Absent(&'static str),
+}
+
 /// A slice without its types.
 #[derive(Clone, Copy)]
 pub(crate) struct Region<'a> {
@@ -45,25 +64,28 @@ pub(crate) struct Region<'a> {
     pub(crate) element: ElementType,
     pub(crate) address: u64,
     pub(crate) len: usize,
-    /// The start and end of a range that was out of bounds, and the length that it was taken from.
-    bad_range: Option<[usize; 3]>,
+    pub(crate) flaw: Option<Flaw>,
 }
 
 impl<'a> Region<'a> {
+    #[inline]
     pub(crate) fn new<T: Element>(owner: Owner<'a>, address: u64, len: usize) -> Self {
-        Self { owner, element: ElementType::of::<T>(), address, len, bad_range: None }
+        Self { owner, element: ElementType::of::<T>(), address, len, flaw: None }
     }
 
+    #[inline]
     pub(crate) fn check(&self) -> Result<(), String> {
-        match self.bad_range {
-            Some([start, end, len]) => {
+        match self.flaw {
+            Some(Flaw::Range([start, end, len])) => {
                 Err(format!("is the range {start}..{end} of {len} elements"))
             }
+            Some(Flaw::Absent(name)) => Err(format!("is `{name}`, which the loaded image lacks")),
             None => Ok(()),
         }
     }
 
     /// The address of the element at `index`.
+    #[inline]
     pub(crate) fn address_of(&self, index: usize) -> u64 {
         self.address.saturating_add((index as u64).saturating_mul(self.element.size as u64))
     }
@@ -82,23 +104,38 @@ impl<'a> Region<'a> {
         if start <= end && end <= self.len {
             Self { address: self.address_of(start), len: end - start, ..self }
         } else {
-            Self { len: 0, bad_range: self.bad_range.or(Some([start, end, self.len])), ..self }
-        }
-    }
-
-    /// The allocation to copy `len` elements to or from.
-    fn for_copy(&self, len: usize) -> Result<&'a Allocation> {
-        let refuse = |reason| Error::Memory { reason: format!("cannot copy: the slice {reason}") };
-        self.check().map_err(refuse)?;
-        match self.owner {
-            _ if len != self.len => {
-                Err(refuse(format!("has {} elements, and the host's has {len}", self.len)))
-            }
-            Owner::Buffer(allocation) => Ok(allocation),
-            _ => Err(refuse("is not part of a `Buffer`".into())),
+            Self { len: 0, flaw: self.flaw.or(Some(Flaw::Range([start, end, self.len]))), ..self }
         }
     }
 }
+
+/// Declares the methods that overwrite all of a `self.region()`, with `&self` or `&mut self`.
+macro_rules! overwriting {
+    ($($mut:ident)?) => {
+        /// Overwrites the elements with `values`, which must be as long.
+        pub fn copy_from(&$($mut)? self, values: &[T]) -> Result<()> {
+            Span::new(&self.region())?.write(values)
+        }
+
+        /// Overwrites the elements with those of a buffer or slice on any device, which must be as
+        /// long. It is [`Stream::copy`](crate::Stream::copy) on this device's default stream.
+        pub fn copy_from_device(&$($mut)? self, from: impl Readable<Element = T>) -> Result<()> {
+            let to = Span::new(&self.region())?;
+            to.copy_from(Span::of(from)?, to.stream())
+        }
+
+        /// Overwrites each element with `value`.
+        pub fn fill(&$($mut)? self, value: T) -> Result<()> {
+            Span::new(&self.region()).and_then(|span| span.fill(value, span.stream()))
+        }
+
+        /// Overwrites the elements with zeros.
+        pub fn fill_zeros(&$($mut)? self) -> Result<()> {
+            Span::new(&self.region()).and_then(|span| span.zero(span.stream()))
+        }
+    };
+}
+pub(crate) use overwriting;
 
 impl<'a, T: Element, A> Slice<'a, T, A> {
     pub(crate) fn new(region: Region<'a>) -> Self {
@@ -151,27 +188,54 @@ impl<'a, T: Element, A> Slice<'a, T, A> {
         View::new(self, shape, Some((offset, strides)))
     }
 
-    /// Copies the elements to the host, once the launches that use their buffer have ended.
+    /// The same bytes as elements of another type. They must start where one of those can, and be
+    /// a whole number of them.
+    ///
+    /// ```
+    /// let mut arena = gpukernel::Device::cpu()?.zeros::<u8>(64)?;
+    /// arena.slice_mut(16..32).cast::<f32>()?.fill(1.0)?;
+    /// assert!(arena.slice(1..5).cast::<f32>().is_err());
+    /// # Ok::<(), gpukernel::Error>(())
+    /// ```
+    pub fn cast<U: Plain>(self) -> Result<Slice<'a, U, A>>
+    where
+        T: Plain,
+    {
+        let (Region { owner, address, len, .. }, to) = (self.region, ElementType::of::<U>());
+        let refuse = |reason| Error::Memory {
+            reason: format!("cannot cast to `{}`: the slice {reason}", to.name),
+        };
+        self.region.check().map_err(refuse)?;
+        let (bytes, align) = (len.saturating_mul(size_of::<T>()), align_of::<U>());
+        if !address.is_multiple_of(align as u64) {
+            Err(refuse(format!("is at {address:#x}, which is no multiple of {align}")))
+        } else if bytes.checked_rem(to.size) != Some(0) {
+            Err(refuse(format!("has {bytes} bytes, which is no multiple of {}", to.size)))
+        } else {
+            Ok(Slice::new(Region::new::<U>(owner, address, bytes / to.size)))
+        }
+    }
+
+    /// Copies the elements to the host, once the work that uses their buffer has ended.
     pub fn download(&self) -> Result<Vec<T>> {
-        self.region.for_copy(self.len())?;
+        let span = Span::new(&self.region)?;
         let mut values = vec![T::zeroed(); self.len()];
-        self.download_into(&mut values)?;
+        span.read(&mut values)?;
         Ok(values)
     }
 
     /// Copies the elements into `values`, which must be as long.
     pub fn download_into(&self, values: &mut [T]) -> Result<()> {
-        let allocation = self.region.for_copy(values.len())?;
-        allocation.wait()?;
-        let (stream, bytes) = (allocation.device.default_stream().state(), size_of_val(values));
-        if bytes == 0 {
-            return Ok(());
-        }
-        // SAFETY: both sides have `bytes` bytes, and buffers hold only valid elements.
-        let copied =
-            unsafe { stream.queue.read(self.address(), values.as_mut_ptr().cast(), bytes) };
-        stream.blame_last_kernel(copied)
+        Span::new(&self.region)?.read(values)
     }
+
+    fn region(&self) -> Region<'a> {
+        self.region
+    }
+}
+
+impl<T: Element> Global<'_, T> {
+    overwriting!();
 }
 
 impl<T: Element> SliceMut<'_, T> {
@@ -188,32 +252,7 @@ impl<T: Element> SliceMut<'_, T> {
         self.slice_mut(..).shaped(shape)
     }
 
-    /// Overwrites the elements with `values`, which must be as long.
-    pub fn copy_from(&mut self, values: &[T]) -> Result<()> {
-        let allocation = self.region.for_copy(values.len())?;
-        let (stream, bytes) = (allocation.device.default_stream().state(), size_of_val(values));
-        if bytes == 0 {
-            return Ok(());
-        }
-        self.region.owner.order(stream, true)?;
-        // SAFETY: both sides have `bytes` bytes, and earlier users of these come first.
-        let copied = unsafe { stream.queue.write(self.address(), values.as_ptr().cast(), bytes) };
-        stream.blame_last_kernel(copied)
-    }
-
-    /// Overwrites the elements with zeros.
-    pub fn fill_zeros(&mut self) -> Result<()> {
-        let allocation = self.region.for_copy(self.len())?;
-        let (stream, bytes) =
-            (allocation.device.default_stream().state(), size_of::<T>() * self.len());
-        if bytes == 0 {
-            return Ok(());
-        }
-        self.region.owner.order(stream, true)?;
-        // SAFETY: the slice has `bytes` bytes, and earlier users of these come first.
-        stream.blame_last_kernel(unsafe { stream.queue.zero(self.address(), bytes) })?;
-        self.region.owner.order(stream, true)
-    }
+    overwriting!(mut);
 }
 
 macro_rules! cast_signed {

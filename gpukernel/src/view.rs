@@ -1,5 +1,7 @@
 //! Slices with a shape, for memrefs.
 
+use smallvec::SmallVec;
+
 use crate::Slice;
 use crate::access::Shared;
 
@@ -13,12 +15,15 @@ pub struct View<'a, T, const RANK: usize, A = Shared> {
     layout: Option<(usize, [isize; RANK])>,
 }
 
+/// A number for each dimension. Only a rank above 8 allocates.
+pub(crate) type PerDimension<T> = SmallVec<[T; 8]>;
+
 /// How an argument arranges the elements of its region.
 #[derive(Clone, Debug)]
 pub(crate) enum Arrangement {
     Flat,
-    Rows { shape: Vec<usize> },
-    Strided { offset: usize, shape: Vec<usize>, strides: Vec<isize> },
+    Rows { shape: PerDimension<usize> },
+    Strided { offset: usize, shape: PerDimension<usize>, strides: PerDimension<isize> },
 }
 
 impl<'a, T, const RANK: usize, A> View<'a, T, RANK, A> {
@@ -36,11 +41,11 @@ impl<'a, T, const RANK: usize, A> View<'a, T, RANK, A> {
     }
 
     pub(crate) fn arrangement(&self) -> Arrangement {
-        let shape = self.shape.to_vec();
+        let shape = self.shape[..].into();
         match self.layout {
             None => Arrangement::Rows { shape },
             Some((offset, strides)) => {
-                Arrangement::Strided { offset, shape, strides: strides.to_vec() }
+                Arrangement::Strided { offset, shape, strides: strides[..].into() }
             }
         }
     }

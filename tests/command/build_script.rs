@@ -102,6 +102,22 @@ fn generated_sources_and_hostile_names_reach_the_program() {
 }
 
 #[test]
+fn a_script_adds_macros_and_headers_whose_comments_reach_the_bindings() {
+    let project = Project::host_crate("defining", "targets = ['sm_80']");
+    let script = r#"fn main() {
+        gpukernel_build::Build::new().define("TILE", "16").define("ON", None).include("extra").build();
+    }"#;
+    let program = r#"mod kernels { gpukernel::include_kernels!(); }
+        const _: () = assert!(kernels::a::AREA == 48);
+        fn main() { print!("{}", include_str!(concat!(env!("OUT_DIR"), "/gpukernel-set/a/bindings.rs"))); }"#;
+    project.write("build.rs", script).write("src/main.rs", program);
+    project.write("extra/rows.h", "/// Of one tile.\nconstexpr int AREA = 3 * TILE * ON;");
+    project.write("kernels/a.cu", "#include <rows.h>\n/// Does nothing.\n__global__ void k() {}");
+    project.cargo("run").succeeds().says("/// Of one tile.").says("/// Does nothing.");
+    project.cargo("check").env("GPUKERNEL_PREBUILT", "require").fails().says("adds defines");
+}
+
+#[test]
 fn it_finds_the_command_on_the_path() {
     let project = package("targets = ['sm_80']", &["a"]);
     fs::create_dir(project.path("bin")).unwrap();
@@ -125,6 +141,29 @@ fn releases_that_differ_work_or_say_which_to_update() {
     };
     assert!(ask(1, 7, "9.0.0").status.success());
     assert_eq!(crate::rig::images(&project, "out"), ["a/sm_80.ptx"]);
-    ask(2, 1, "9.0.0").says("update cargo-gpukernel to 9.0.0 or later");
+    ask(3, 1, "9.0.0").says("update cargo-gpukernel to 9.0.0 or later");
     ask(1, 0, "0.0.1").says("gpukernel-build 0.0.1 is too old").says("update gpukernel-build");
+}
+
+#[test]
+fn a_build_script_of_the_first_release_gets_cpu_objects_that_its_run_time_knows() {
+    let project = package("targets = ['cpu']", &["a"]);
+    let ask = || {
+        let request = json!({
+            "protocol": 1, "format": 1, "release": "0.1.0",
+            "root": project.root(), "out_dir": project.path("out"),
+            "wanted": { "hosts": ["x86_64-unknown-linux-gnu"] },
+        });
+        project.write("request.json", request.to_string());
+        let request = File::open(project.path("request.json")).unwrap();
+        project.gpukernel("build-script").stdin(request).run()
+    };
+    assert!(ask().status.success());
+    let object = project.path("out").join(&crate::rig::images(&project, "out")[0]);
+    let mut dump = support::llvm_tool("llvm-objdump");
+    // The table starts with its version, and its count of kernels.
+    dump.arg("--full-contents").arg(object).succeeds().says(" 01000000 01000000 ");
+
+    project.edit("Cargo.toml", "targets =", "race-checks = true\ntargets =");
+    ask().says("`race-checks` needs a later release of the gpukernel crates");
 }

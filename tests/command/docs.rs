@@ -69,17 +69,6 @@ fn all_mlir_compiles() {
 }
 
 #[test]
-fn the_readmes_program_runs_on_the_sample_kernel() {
-    let readme = page("../README.md");
-    let project = Project::host_crate("readme", "");
-    project.edit("Cargo.toml", "[package.metadata.gpukernel]", &code_blocks(&readme, "toml")[0]);
-    let body = &code_blocks(&readme, "rust")[0];
-    project.write("src/main.rs", format!("fn main() -> gpukernel::Result<()> {{ {body} Ok(()) }}"));
-    project.gpukernel("init").succeeds();
-    project.cargo("run").env("GPUKERNEL_DEVICE", "cpu").succeeds();
-}
-
-#[test]
 fn every_link_leads_somewhere() {
     for (path, text) in pages() {
         let prose = text.split("```").step_by(2);

@@ -2,8 +2,8 @@
 //! trusts.
 
 use std::fs;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Output, Stdio};
 use std::thread;
 use std::time::Instant;
 
@@ -47,22 +47,30 @@ fn start(build: &mut Command) -> Child {
 }
 
 /// Has `strike` hit builds at points spread over a build's time. Each build has new work to do, and
-/// an older set to replace.
-fn strike_at_random(strike: impl Fn(&Project, &mut Child)) {
+/// an older set to replace. A strike can come too early or too late, so this goes on until several
+/// builds have ended as `is_hit` expects.
+fn strike_at_random(strike: impl Fn(&Project, &mut Child), is_hit: impl Fn(&Output) -> bool) {
     let names = ["a", "b", "c"];
     let project = package(TARGETS, &names);
     let started = Instant::now();
     project.gpukernel("build --out-dir out").succeeds();
     let (whole, mut random) = (started.elapsed(), fastrand::Rng::with_seed(22));
-    for round in 0..8 {
+    let mut hits = 0;
+    for round in 0.. {
+        if round >= 8 && hits >= 3 {
+            break;
+        }
+        assert!(round < 200, "only {hits} of {round} strikes hit a build");
         for name in names {
             let source = module(name).replace("2.0", &format!("{round}.5"));
             project.write(format!("kernels/{name}.mlir"), source);
         }
         let mut build = start(&mut project.gpukernel("build -j2 --out-dir out"));
-        thread::sleep(whole.mul_f64((f64::from(round) + random.f64()) / 8.0));
+        thread::sleep(whole.mul_f64((f64::from(round % 8) + random.f64()) / 8.0));
         strike(&project, &mut build);
-        build.wait().unwrap();
+        let output = build.wait_with_output().unwrap();
+        assert!(output.status.success() || is_hit(&output), "{output:?}");
+        hits += u32::from(is_hit(&output));
         assert_nothing_runs(&project);
         project.gpukernel("build --out-dir out").succeeds();
         assert_is_true_build(&project, "out/p");
@@ -71,12 +79,18 @@ fn strike_at_random(strike: impl Fn(&Project, &mut Child)) {
 
 #[test]
 fn killing_the_command_at_any_point() {
-    strike_at_random(|_, build| build.kill().unwrap());
+    strike_at_random(|_, build| build.kill().unwrap(), |output| output.status.signal() == Some(9));
 }
 
 #[test]
 fn killing_a_worker_at_any_point() {
-    strike_at_random(|project, _| workers(project).take(1).for_each(|id| signal("KILL", &id)));
+    strike_at_random(
+        |project, _| workers(project).take(1).for_each(|id| signal("KILL", &id)),
+        |output| {
+            output.status.code() == Some(1)
+                && String::from_utf8_lossy(&output.stderr).contains("the compiler was killed while")
+        },
+    );
 }
 
 /// Starts a build, and waits until it is stuck in `ptxas`.
@@ -209,4 +223,21 @@ fn out_dir_loses_no_file_that_is_not_ours() {
         assert_eq!(project.read(format!("out/p/{file}")), "mine");
     }
     assert_eq!(project.read("other/p/gpukernel.json"), "mine");
+}
+
+#[test]
+fn a_tool_that_cuts_its_file_short_and_succeeds_is_not_believed() {
+    let project = package(ptxas::CUBINS, &["a"]);
+    let shorten = format!(
+        r#"{:?} "$@" || exit; truncate -s -100 output; exit 0"#,
+        support::vendor_tool("ptxas")
+    );
+    let toolkit = ptxas::toolkit(&project, &shorten);
+    for _ in ["cold", "warm"] {
+        project
+            .gpukernel("build")
+            .env("CUDA_HOME", &toolkit)
+            .fails()
+            .says("what it wrote is not whole");
+    }
 }

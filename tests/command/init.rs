@@ -45,6 +45,29 @@ fn it_overwrites_nothing_of_the_users() {
 }
 
 #[test]
+fn it_sets_a_cuda_crate_up_for_its_own_sources() {
+    let project = library(MANIFEST);
+    let script = r#"fn main() {
+        cc::Build::new().cuda(true).flag("--use_fast_math").flag("-DTILE=8").compile("k");
+        // .flag("-O1")
+        println!("cargo:rustc-link-lib=dylib=cudart");
+    }"#;
+    project.write("build.rs", script).write("src/cuda/part.cu", "__global__ void k() {}");
+    project.write(
+        "src/cuda/all.cu",
+        "#include \"part.cu\"\nextern \"C\" void go() { k<<<1, 1>>>(); }",
+    );
+    let output = project.gpukernel("init").succeeds();
+    output.says("line 2, `\"--use_fast_math\"`, becomes `fast-math = true`").says("[\"TILE=8\"]");
+    output.says("line 4, `link-lib=dylib=cudart`, becomes nothing").never_says("opt-level");
+    assert!(project.read("build.rs") == script && !project.path("kernels").exists());
+
+    project.gpukernel("build").succeeds().never_says("warning");
+    assert_eq!(images(&project, SET), ["all/sm_80.ptx"]);
+    assert_eq!(project.manifest(SET).modules[0].host_objects.len(), 1);
+}
+
+#[test]
 fn it_says_where_our_crates_come_from() {
     let project = library(MANIFEST);
     project.gpukernel("init --git file:///some/where").succeeds();

@@ -9,6 +9,7 @@ mod docs;
 mod faults;
 mod init;
 mod jobs;
+mod layers;
 mod limits;
 mod ordinary;
 mod packages;

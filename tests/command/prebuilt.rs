@@ -30,6 +30,36 @@ fn a_fresh_set_needs_no_compiler() {
 }
 
 #[test]
+fn host_code_is_prebuilt_for_the_hosts_that_are_named() {
+    let project = package("targets = ['sm_80']\nhost-code = true", &[]);
+    project.write(
+        "kernels/a.cu",
+        "#include \"a.h\"\n__global__ void k() {}\nvoid go() { k<<<N, 1>>>(); }",
+    );
+    project.write(
+        "kernels/a.h",
+        "#ifndef __CUDA_ARCH__\n#include \"host.h\"\n#else\n#define N 1\n#endif",
+    );
+    project.write("kernels/host.h", "#define N 1").gpukernel("prebuild").succeeds();
+    project.gpukernel("prebuild --check").succeeds();
+    assert_eq!(
+        (project.manifest(PREBUILT).format, prebuilt(TARGETS, &["a"]).manifest(PREBUILT).format),
+        (2, 1)
+    );
+    script(&project, "").succeeds().never_says("warning");
+    assert_eq!(project.files(EMBEDDED), project.files(PREBUILT));
+
+    let mut elsewhere = script(&project, "");
+    elsewhere
+        .env("TARGET", "aarch64-unknown-linux-gnu")
+        .fails()
+        .says("the host code of the module `a` on aarch64");
+    script(project.write("kernels/host.h", "#define N 2"), "")
+        .fails()
+        .says("`kernels/host.h` changed");
+}
+
+#[test]
 fn a_stale_set_is_never_used() {
     type Change = fn(&Project);
     let changes: [(Change, &str); 5] = [
@@ -117,8 +147,8 @@ fn a_manifest_that_is_newer_or_leaves_its_folder_is_refused() {
     project.edit(&manifest, "a/sm_80.ptx", "../outside.ptx");
     script_with_compiler(&project, "").fails().says(r#""../outside.ptx" leaves its folder"#);
 
-    project.edit(&manifest, r#""format": 1,"#, r#""format": 2,"#);
-    script(&project, "").fails().says("in the newer format 2").says("update the gpukernel crates");
+    project.edit(&manifest, r#""format": 1,"#, r#""format": 99,"#);
+    script(&project, "").fails().says("in the newer format 99").says("update the gpukernel crates");
 }
 
 #[test]
@@ -230,4 +260,43 @@ fn a_target_with_no_archiver_can_still_be_checked() {
     let project = prebuilt("targets = ['cpu']", &["a"]);
     let output = script(&project, "").env("TARGET", "x86_64-pc-windows-msvc").succeeds();
     output.says("the cpu kernels will not link").says("never-exists");
+}
+
+#[test]
+fn no_part_of_a_manifest_can_change_unnoticed() {
+    let project = prebuilt(TARGETS, &["a"]);
+    let manifest = format!("{PREBUILT}/gpukernel.json");
+    let original = project.read(&manifest);
+    for (old, new) in
+        [(r#""offset": 8"#, r#""offset": 16"#), (r#""symbol": "double""#, r#""symbol": "half""#)]
+    {
+        project.write(&manifest, &original).edit(&manifest, old, new);
+        project.gpukernel("prebuild --check").fails().says("was merged or edited");
+        script(&project, "").fails().says("was merged or edited");
+    }
+}
+
+#[test]
+fn a_set_with_only_the_first_releases_seal_opens() {
+    let project = prebuilt(TARGETS, &["a"]);
+    let mut manifest = project.manifest(PREBUILT);
+    manifest.digest.clear();
+    project.write(format!("{PREBUILT}/gpukernel.json"), manifest.to_json());
+    project.gpukernel("prebuild --check").succeeds();
+    script(&project, "").succeeds().never_says("warning");
+}
+
+#[test]
+fn a_package_whose_script_adds_every_source_has_nothing_to_prebuild() {
+    let project = package(&format!("{TARGETS}\nsources = []"), &[]);
+    project.gpukernel("prebuild").fails().says("`Build::source` cannot be prebuilt");
+    assert!(!project.path(PREBUILT).exists());
+}
+
+#[test]
+fn a_modules_name_may_be_longer_than_a_files() {
+    let project = package("targets = ['sm_80', 'gfx942', 'cpu']", &[]);
+    project.write("kernels/long.mlir", module(&"long".repeat(75)));
+    script_with_compiler(&project, "").succeeds();
+    assert_eq!(images(&project, EMBEDDED).len(), 3);
 }

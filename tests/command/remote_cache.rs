@@ -1,6 +1,7 @@
 //! The cache that machines share. Each [`Project`] is a machine, with a local cache of its own.
 
 use std::collections::BTreeSet;
+use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::process::Command;
 use std::sync::Mutex;
@@ -101,13 +102,12 @@ fn a_webdav_server() {
 fn an_s3_bucket() {
     let server = Server::s3();
     let at = |prefix| format!("s3://kernels/{prefix}?endpoint=http://127.0.0.1:{}", server.port);
-    let keys = [("AWS_ACCESS_KEY_ID", USER), ("AWS_SECRET_ACCESS_KEY", PASSWORD)];
     eventually("the bucket to take uploads", || {
-        let output = with_store(&machine(), "build", &at("first")).envs(keys).succeeds();
+        let output = with_store(&machine(), "build", &at("first")).envs(KEYS).succeeds();
         (!output.stderr.contains("warning")).then_some(())
     });
     let store = at("ci");
-    check_store(&store, &keys);
+    check_store(&store, &KEYS);
 
     let project = machine();
     let mut build = with_store(&project, "build -v", &store);
@@ -194,4 +194,54 @@ fn a_matrix_fills_the_cache_and_a_last_job_assembles() {
     let with_more = share(2, machine(&[&["_first"], &modules[..]].concat()));
     assert!(with_more.is_superset(&shares[1]), "a new module moved the others");
     last.gpukernel("build --partition 4/3").fails().says("K counts from 1 to N");
+}
+
+const KEYS: [(&str, &str); 2] = [("AWS_ACCESS_KEY_ID", USER), ("AWS_SECRET_ACCESS_KEY", PASSWORD)];
+
+#[test]
+fn a_bucket_that_may_not_be_listed_is_still_filled() {
+    let bucket = Mock::start(|head| match head.starts_with("PUT") {
+        true => response(200, b""),
+        false => response(403, b"<Error><Code>AccessDenied</Code></Error>"),
+    });
+    let (project, store) = (machine(), format!("s3://kernels?endpoint={}", bucket.url()));
+    with_store(&project, "build", &store).envs(KEYS).succeeds().never_says("warning");
+    assert!(bucket.requests().iter().filter(|head| head.starts_with("PUT")).count() >= 4);
+}
+
+#[test]
+fn the_region_can_come_from_awss_own_configuration() {
+    for (profile, region) in [(None, "eu-west-1"), (Some("ci"), "ap-south-1")] {
+        let (project, bucket) = (machine(), Mock::start(|_| response(404, b"")));
+        project.write(
+            "config",
+            "[default]\r\nregion = eu-west-1\r\n[profile ci]\r\nregion=ap-south-1\r\n",
+        );
+        let mut build =
+            with_store(&project, "build", &format!("s3://kernels?endpoint={}", bucket.url()));
+        build.envs(KEYS).envs([READ_ONLY]).envs(profile.map(|name| ("AWS_PROFILE", name)));
+        build.env("AWS_CONFIG_FILE", project.path("config")).succeeds();
+        assert!(bucket.requests()[0].contains(&format!("/{region}/s3/aws4_request")));
+    }
+}
+
+#[test]
+fn an_endless_answer_is_cut_off() {
+    for head in ["200 \r\ncontent-length: 1000000000000", "404 \r\nconnection: close"] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let store = format!("http://{}/cache", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                _ = stream.read(&mut [0; 4096]);
+                _ = write!(stream, "HTTP/1.1 {head}\r\n\r\n");
+                while stream.write_all(&[0; 1 << 16]).is_ok() {}
+            }
+        });
+        let project = machine();
+        let mut build = with_store(&project, "build", &store);
+        assert_one_discreet_warning(
+            build.env("GPUKERNEL_REMOTE_CACHE_TIMEOUT", "60"),
+            "larger than 256",
+        );
+    }
 }

@@ -3,20 +3,15 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use gpukernel::Launch;
 use gpukernel_model::Chip;
 use regex::Regex;
 
 use crate::compilation::{Compilation, chips};
 use crate::directives::{File, Group};
-use crate::launch::launch;
+use crate::runs::{self, Build};
 
 pub(crate) fn file(file: &File) {
-    if file.types.is_empty() {
-        return variant(file, &file.text, "f32");
-    }
-    // On the first line, so that no other moves.
-    file.types.iter().for_each(|ty| variant(file, &format!("!T = {ty} {}", file.text), ty));
+    file.variants().iter().for_each(|(text, ty)| variant(file, text, ty));
 }
 
 fn variant(file: &File, text: &str, ty: &str) {
@@ -55,7 +50,7 @@ fn variant(file: &File, text: &str, ty: &str) {
             .into_iter()
             .for_each(|chip| check_build(file, build, &compilation, chip, &context));
         if chips(&build.words).contains(&Chip::Cpu) {
-            check_runs(&file.runs, &compilation, ty, &context);
+            check_runs(file, &compilation, ty, &context);
             has_run = true;
         }
     }
@@ -90,103 +85,32 @@ fn check_build(file: &File, build: &Group, compilation: &Compilation, chip: Chip
                     "{context} does not refuse {op}:\n{text}"
                 )
             });
+        } else if matches!(subject, "code" | "ir") {
+            let first = if subject == check.name { "CHECK" } else { "CHECK-NOT" };
+            support::file_check(
+                text,
+                &format!("{first}: {}", check.text),
+                &format!("{context}, on {chip}"),
+            );
         } else {
             let is_found = Regex::new(&check.text).unwrap().is_match(text);
             assert!(
-                is_found == (subject == check.name),
+                is_found,
                 "{text}\n{context}, on {chip}: expected {}: {}",
-                check.name,
-                check.text
+                check.name, check.text
             );
         }
     }
 }
 
-fn check_runs(runs: &[Group], compilation: &Compilation, ty: &str, context: &str) {
+fn check_runs(file: &File, compilation: &Compilation, ty: &str, context: &str) {
     let modules = compilation.on_cpu();
-    let subgroup_size = modules[0].1.cpu.as_ref().unwrap().subgroup_size;
-    for run in runs {
-        let context = format!("{context}, `{}`", run.words);
-        let words: Vec<_> = run.words.split_whitespace().collect();
-        let [grid, block] = [words[1], words[2]].map(|sizes| {
-            let sizes = numbers(sizes);
-            [0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&size| size as u32))
-        });
-        let given: BTreeMap<_, _> = words[3..]
-            .iter()
-            .map(|word| word.split_once('=').unwrap())
-            .map(|(name, list)| (name, numbers(list)))
-            .collect();
-        let shared_bytes = given.get("shared-bytes").map_or(0, |bytes| bytes[0] as u32);
-        let launched =
-            launch(&modules, words[0], Launch::new(grid, block).shared_bytes(shared_bytes), &given);
-
-        let checks = run
-            .checks
-            .iter()
-            .filter(|check| check.subgroup_size.is_none_or(|size| size == subgroup_size));
-        let texts =
-            |name| checks.clone().filter(move |check| check.name == name).map(|check| &*check.text);
-        assert!(
-            texts("prints").chain(texts("gives")).chain(texts("stops")).next().is_some(),
-            "{context} expects nothing"
-        );
-        match (launched.printed, texts("stops").next()) {
-            (Ok(printed), None) => {
-                let wrong = printed
-                    .lines()
-                    .zip(texts("prints"))
-                    .filter(|(line, expected)| !reads_as(line, expected, ty));
-                let wrong: Vec<_> = wrong
-                    .map(|(line, expected)| format!("printed {line}\nand not {expected}\n"))
-                    .collect();
-                assert!(wrong.is_empty(), "{context}:\n{}", wrong.concat());
-                assert_eq!(
-                    printed.lines().count(),
-                    texts("prints").count(),
-                    "{context}:\n{printed}"
-                );
-            }
-            (Err(error), Some(expected)) => assert!(
-                Regex::new(expected).unwrap().is_match(&error.to_string()),
-                "{context}: {error}"
-            ),
-            (outcome, expected) => panic!("{context}: {outcome:?}, and not {expected:?}"),
-        }
-        for (name, expected) in texts("gives").map(|text| text.split_once(' ').unwrap()) {
-            let expected = numbers(expected);
-            let found = &launched.buffers[name][..expected.len()];
-            assert!(
-                found.iter().zip(&expected).all(|(&a, &b)| is_close(a, b, ty)),
-                "{context}: {name} is {found:?}"
-            );
-        }
-    }
-}
-
-/// A list of numbers, in which `3*7` is three sevens.
-fn numbers(list: &str) -> Vec<f64> {
-    let runs = list.split([' ', ',']).map(|word| word.split_once('*').unwrap_or(("1", word)));
-    runs.flat_map(|(count, number)| vec![number.parse().unwrap(); count.parse().unwrap()]).collect()
-}
-
-fn reads_as(line: &str, expected: &str, ty: &str) -> bool {
-    let words = |text: &str| text.split([' ', ',']).map(str::to_owned).collect::<Vec<_>>();
-    let (found, expected) = (words(line), words(expected));
-    found.len() == expected.len()
-        && found.iter().zip(&expected).all(|(a, b)| {
-            a == b || a.parse().ok().zip(b.parse().ok()).is_some_and(|(a, b)| is_close(a, b, ty))
-        })
-}
-
-/// Whole numbers must be equal, down to the sign of a zero. Others may be a few roundings apart.
-fn is_close(found: f64, expected: f64, ty: &str) -> bool {
-    let precision = match ty {
-        "bf16" => 3e-2,
-        "f16" => 4e-3,
-        _ => 1e-5,
+    let entry = modules[0].1.cpu.as_ref().unwrap();
+    let build = Build {
+        ty,
+        subgroup_size: entry.subgroup_size,
+        checks_races: entry.race_granule.is_some(),
     };
-    found.to_bits() == expected.to_bits()
-        || (found.is_nan() && expected.is_nan())
-        || (expected.fract() != 0.0 && (found - expected).abs() <= precision * expected.abs())
+    let modules: Vec<_> = modules.into_iter().map(|it| it.0).collect();
+    file.runs.iter().for_each(|run| runs::check(file, run, &modules, &build, context));
 }

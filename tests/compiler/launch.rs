@@ -1,9 +1,8 @@
-//! Launches a kernel on the cpu with arguments that are plain numbers, whatever its types.
+//! Launches a kernel with arguments that are plain numbers, whatever its types.
 
 use std::collections::BTreeMap;
 
-use gpukernel::{Argument, Launch, LoadedModule, bf16, f16};
-use gpukernel_model::manifest::Image;
+use gpukernel::{Argument, Buffer, Device, Launch, LoadedModule, bf16, f16};
 use gpukernel_model::{Element, Layout, Param, ParamType, Role, Scalar};
 
 /// The length of a dynamic dimension: of the only one, and of one of several.
@@ -13,52 +12,65 @@ pub(crate) struct Launched {
     pub(crate) printed: gpukernel::Result<String>,
     /// What each named buffer holds afterwards.
     pub(crate) buffers: BTreeMap<String, Vec<f64>>,
+    /// The names of those that hold something else than before.
+    pub(crate) changed: Vec<String>,
 }
-
-/// Memory that is aligned for any vector.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Line([u8; 64]);
 
 struct Memory {
     scalar: Scalar,
-    length: usize,
-    lines: Vec<Line>,
+    before: Vec<u8>,
+    buffer: Buffer<u8>,
+}
+
+/// A list of numbers, in which `3*7` is three sevens.
+pub(crate) fn numbers(list: &str) -> Vec<f64> {
+    let runs = list.split([' ', ',']).map(|word| word.split_once('*').unwrap_or(("1", word)));
+    runs.flat_map(|(count, number)| vec![number.parse().unwrap(); count.parse().unwrap()]).collect()
 }
 
 /// Launches the kernel `name`. A buffer that is not in `given` counts up from 0, and such a scalar is 1.
 pub(crate) fn launch(
-    modules: &[(LoadedModule, Image)],
+    modules: &[LoadedModule],
     name: &str,
     launch: Launch<'_>,
-    given: &BTreeMap<&str, Vec<f64>>,
+    given: &BTreeMap<&str, &str>,
 ) -> Launched {
     let (module, kernel) = modules
         .iter()
-        .find_map(|(module, image)| {
-            Some((module, image.kernels.iter().find(|kernel| kernel.name == name)?))
+        .find_map(|module| {
+            let kernels = gpukernel::__private::kernels(module.image()).unwrap();
+            Some((module, kernels.iter().find(|kernel| kernel.name == name)?))
         })
         .unwrap_or_else(|| panic!("no kernel `{name}`"));
-    let passed = kernel
-        .params
-        .iter()
-        .map(|param| pass(param, param.name.as_deref().and_then(|name| given.get(name))));
+    let passed = kernel.params.iter().map(|param| {
+        pass(
+            module.device(),
+            param,
+            param.name.as_deref().and_then(|name| given.get(name).copied()),
+        )
+    });
     let passed: Vec<_> = passed.collect();
     let arguments: Vec<_> = passed.iter().map(|(bytes, _)| Argument::bytes(bytes)).collect();
-    let printed = support::cpu::launch(module, name, launch, &arguments);
+    let printed = crate::launch_and_listen(module, name, launch, &arguments);
 
-    let buffers = kernel.params.iter().zip(&passed).filter_map(|(param, (_, memory))| {
-        let Memory { scalar, length, lines } = memory.as_ref()?;
-        let bytes: Vec<_> = lines.iter().flat_map(|line| line.0).collect();
-        let numbers =
-            bytes.chunks(scalar.size() as usize).take(*length).map(|bytes| decode(*scalar, bytes));
-        Some((param.name.clone()?, numbers.collect()))
-    });
-    Launched { printed, buffers: buffers.collect() }
+    let mut launched = Launched { printed, buffers: BTreeMap::new(), changed: Vec::new() };
+    for (param, (_, memory)) in kernel.params.iter().zip(&passed) {
+        let (Some(name), Some(Memory { scalar, before, buffer })) = (&param.name, memory) else {
+            continue;
+        };
+        let after = buffer.download().unwrap();
+        let numbers = after.chunks(scalar.size() as usize).map(|bytes| decode(*scalar, bytes));
+        launched.buffers.insert(name.clone(), numbers.collect());
+        launched.changed.extend((after != *before).then(|| name.clone()));
+    }
+    launched
 }
 
 /// The bytes of a parameter's slots, and the memory that they point to.
-fn pass(param: &Param, given: Option<&Vec<f64>>) -> (Vec<u8>, Option<Memory>) {
+fn pass(device: &Device, param: &Param, word: Option<&str>) -> (Vec<u8>, Option<Memory>) {
+    let is_valid = !matches!(word, Some("null" | "freed"));
+    let given = word.filter(|_| is_valid).map(numbers);
+    let given = given.as_ref();
     let (element, shape) = match &param.ty {
         ParamType::Value(element) => {
             let numbers = given.cloned().unwrap_or(vec![1.0]);
@@ -71,6 +83,7 @@ fn pass(param: &Param, given: Option<&Vec<f64>>) -> (Vec<u8>, Option<Memory>) {
             assert_eq!(memref.layout, Layout::Contiguous);
             (&memref.element, &*memref.shape)
         }
+        ParamType::Pointer { element: Some(element), .. } => (element, &[None][..]),
         _ => (&Element::Scalar(Scalar::F32), &[None][..]),
     };
     let open = if shape.len() > 1 {
@@ -85,14 +98,9 @@ fn pass(param: &Param, given: Option<&Vec<f64>>) -> (Vec<u8>, Option<Memory>) {
 
     let numbers =
         (0..length).map(|at| given.map_or(at as f64, |numbers| numbers[at % numbers.len()]));
-    let bytes: Vec<_> = numbers.flat_map(|number| encode(scalar, number)).collect();
-    let mut lines = vec![Line([0; 64]); bytes.len().div_ceil(64)];
-    lines
-        .iter_mut()
-        .zip(bytes.chunks(64))
-        .for_each(|(line, bytes)| line.0[..bytes.len()].copy_from_slice(bytes));
-
-    let address = lines.as_mut_ptr().expose_provenance() as u64;
+    let before: Vec<_> = numbers.flat_map(|number| encode(scalar, number)).collect();
+    let buffer = device.upload(&before).unwrap();
+    let address = if word == Some("null") { 0 } else { buffer.address() };
     let slots = param.slots.iter().flat_map(|slot| {
         let number = match slot.role {
             Role::Pointer | Role::Value => address,
@@ -102,13 +110,14 @@ fn pass(param: &Param, given: Option<&Vec<f64>>) -> (Vec<u8>, Option<Memory>) {
         };
         number.to_le_bytes().into_iter().take(slot.size as usize)
     });
-    (slots.collect(), Some(Memory { scalar, length, lines }))
+    (slots.collect(), is_valid.then_some(Memory { scalar, before, buffer }))
 }
 
 fn scalar_of(element: &Element) -> Scalar {
     match element {
         Element::Scalar(scalar) | Element::Vector { scalar, .. } => *scalar,
         Element::Array { element, .. } => scalar_of(element),
+        Element::Address => Scalar::I64,
         other => panic!("cannot make a {other:?} of numbers"),
     }
 }

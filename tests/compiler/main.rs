@@ -6,6 +6,9 @@ mod directives;
 mod launch;
 mod op_table;
 mod random_kernels;
+mod random_lanes;
+mod random_waits;
+mod runs;
 mod sources;
 mod subgroups;
 mod tools;
@@ -16,6 +19,7 @@ use libtest_mimic::{Arguments, Trial};
 use walkdir::WalkDir;
 
 use crate::directives::File;
+use support::cpu::launch as launch_and_listen;
 
 /// A test that is written in Rust, with its name.
 type Test = (&'static str, fn());
@@ -49,9 +53,16 @@ fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
 }
 
 fn main() {
-    let written =
-        [op_table::TESTS, random_kernels::TESTS, sources::TESTS, subgroups::TESTS, tools::TESTS]
-            .concat();
+    let written = [
+        op_table::TESTS,
+        random_kernels::TESTS,
+        random_lanes::TESTS,
+        random_waits::TESTS,
+        sources::TESTS,
+        subgroups::TESTS,
+        tools::TESTS,
+    ]
+    .concat();
     let written = written
         .into_iter()
         .map(|(name, test)| trial(name.trim_start_matches("compiler::").to_owned(), test));

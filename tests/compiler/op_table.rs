@@ -7,11 +7,12 @@ use std::{env, fs};
 
 use gpukernel_model::Backend;
 use regex::Regex;
+use support::{Project, Run, llvm_tool};
 
 use crate::compilation::chips;
-use crate::directives::DEFAULT_BUILDS;
+use crate::directives::{DEFAULT_BUILDS, File, Group};
 
-crate::tests![the_docs_list_what_the_files_show];
+crate::tests![the_docs_list_what_the_files_show, only_ops_that_bear_on_a_result_count_as_checked];
 
 /// The headers that define the ops of device code, below MLIR's `Dialect` folder.
 #[rustfmt::skip]
@@ -38,10 +39,35 @@ fn known_ops() -> Vec<String> {
     ops.filter(|op| !host.is_match(op)).collect()
 }
 
-/// For each op and back end: `yes`, the first chip that a test builds it for, or `no`.
+/// The ops that bear on a result which the file checks: those that MLIR does not find dead, in the
+/// kernels that it runs and the functions that they call.
+fn checked_ops(file: &File) -> BTreeSet<String> {
+    let is_checked = |run: &&Group| run.texts("gives").chain(run.texts("prints")).count() > 0;
+    let runs = file.runs.iter().filter(is_checked);
+    let kernels: Vec<_> = runs.filter_map(|run| run.words.split(' ').next()).collect();
+    if kernels.is_empty() || file.path.extension().unwrap() != "mlir" {
+        return BTreeSet::new();
+    }
+    let project = Project::empty();
+    let alias = file.types.first().map(|ty| format!("!T = {ty} ")).unwrap_or_default();
+    project.write("file.mlir", alias + &file.text);
+    let prune = format!("symbol-privatize{{exclude={}}},symbol-dce,cse", kernels.join(","));
+    let left = llvm_tool("mlir-opt")
+        .args([
+            format!("--pass-pipeline=builtin.module(gpu.module({prune}),cse)"),
+            "--mlir-print-op-generic".into(),
+        ])
+        .arg(project.path("file.mlir"))
+        .succeeds();
+    let name = Regex::new(r#""([a-z]+\.[a-z_0-9.]+)"\("#).unwrap();
+    name.captures_iter(&left.stdout).map(|found| found[1].to_owned()).collect()
+}
+
+/// For each op and back end: `yes`, the first chip that a test builds it for, `builds` or `no`.
 fn verdicts() -> BTreeMap<(String, Backend), String> {
     let mut verdicts = BTreeMap::new();
     for file in crate::files() {
+        let checked = checked_ops(&file);
         for build in &file.builds {
             let ops = if build.must_fail() { file.refused(build) } else { file.ops() };
             for (op, chip) in ops
@@ -50,12 +76,16 @@ fn verdicts() -> BTreeMap<(String, Backend), String> {
             {
                 let verdict =
                     verdicts.entry((op.to_owned(), chip.backend())).or_insert("no".to_owned());
+                let (is_proof, otherwise) = match chip.backend().is_gpu() {
+                    true => (DEFAULT_BUILDS.contains(&&*build.words), chip.to_string()),
+                    false => (checked.contains(op), "builds".to_owned()),
+                };
                 if build.must_fail() {
                     continue;
-                } else if DEFAULT_BUILDS.contains(&&*build.words) {
+                } else if is_proof {
                     *verdict = "yes".to_owned();
                 } else if verdict == "no" {
-                    *verdict = chip.to_string().replace("cpu", "yes");
+                    *verdict = otherwise;
                 }
             }
         }
@@ -94,4 +124,24 @@ fn the_docs_list_what_the_files_show() {
             "docs/ops.md is out of date; UPDATE_SNAPSHOTS=1 puts this in it:\n{table}"
         );
     }
+}
+
+fn only_ops_that_bear_on_a_result_count_as_checked() {
+    let project = Project::empty();
+    let text = "// run: run 1 1\n// gives: x 0
+        gpu.module @m {
+          gpu.func @run(%x: memref<f32>, %a: f32) kernel {
+            %stored = math.floor %a : f32
+            %dropped = math.ceil %a : f32
+            memref.store %stored, %x[] : memref<f32>
+            gpu.return
+          }
+          gpu.func @never_run(%x: memref<f32>, %a: f32) kernel {
+            %stored = math.trunc %a : f32
+            memref.store %stored, %x[] : memref<f32>
+            gpu.return
+          }
+        }";
+    let checked = checked_ops(&File::read(&project.write("m.mlir", text).path("m.mlir")));
+    assert_eq!(Vec::from_iter(checked.iter().filter(|op| op.starts_with("math."))), ["math.floor"]);
 }

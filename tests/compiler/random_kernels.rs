@@ -42,8 +42,12 @@ enum Shape {
     Loop,
 }
 
+pub(crate) fn seed() -> u64 {
+    env::var("GPUKERNEL_TEST_SEED").map_or(1, |seed| seed.parse().unwrap())
+}
+
 fn check(kinds: &[Kind]) {
-    let seed = env::var("GPUKERNEL_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let seed = seed();
     let mut rng = Rng::with_seed(seed);
     let kinds = kinds.iter().flat_map(|&kind| [kind; KERNELS_PER_KIND]);
     let kernels: Vec<_> = kinds.map(|kind| (kind, steps(kind, &mut rng))).collect();

@@ -190,11 +190,13 @@ fn check(size: usize, build: &str) {
          }}"
     );
     let modules = Compilation::new("subgroups.mlir", source, build).succeeds().on_cpu();
+    let modules: Vec<_> = modules.into_iter().map(|(module, _)| module).collect();
 
     for (number, (body, model, blocks)) in cases.iter().enumerate() {
         for &block in *blocks {
-            let given =
-                BTreeMap::from([("x", (0..block).map(|thread| value(thread) as f64).collect())]);
+            let values: Vec<_> = (0..block).map(|thread| value(thread).to_string()).collect();
+            let values = values.join(",");
+            let given = BTreeMap::from([("x", &*values)]);
             let launched = launch(
                 &modules,
                 &format!("k{number}"),

@@ -68,6 +68,30 @@ fn a_missing_library_is_named_at_its_use() {
     }
 }
 
+const PTX: u64 = 1;
+const ELF: u64 = 2;
+
+/// The kind and the contents of each entry of a fatbin.
+fn fatbin_entries(fatbin: &[u8]) -> Vec<(u64, Vec<u8>)> {
+    let number = |at: usize, bytes: usize| {
+        fatbin[at..at + bytes].iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))
+    };
+    assert_eq!((number(0, 4), number(6, 2) + number(8, 8)), (0xBA55_ED50, fatbin.len()));
+    let (mut at, mut entries) = (number(6, 2), Vec::new());
+    while at < fatbin.len() {
+        let (start, size) = (at + number(at + 4, 4), number(at + 8, 8));
+        let contents = match number(at + 16, 4) {
+            0 => fatbin[start..start + size].to_vec(),
+            packed => {
+                lz4_flex::decompress(&fatbin[start..start + packed], number(at + 56, 8)).unwrap()
+            }
+        };
+        entries.push((number(at, 2) as u64, contents));
+        at = start + size;
+    }
+    entries
+}
+
 fn a_fatbin_holds_the_cubin_and_the_ptx() {
     let source = fs::read(crate::folder().join("cases/precise_sqrt.mlir")).unwrap();
     let compilation =
@@ -76,10 +100,16 @@ fn a_fatbin_holds_the_cubin_and_the_ptx() {
         let image = compilation.images().into_iter().find(|image| image.format == format).unwrap();
         fs::read(compilation.project.path("out").join(image.path)).unwrap()
     };
-    let (cubin, fatbin) = (bytes(Format::Cubin), bytes(Format::Fatbin));
-    assert!(fatbin.starts_with(&0xBA55_ED50_u32.to_le_bytes()));
-    assert!(fatbin.windows(cubin.len()).any(|window| window == cubin));
-    assert!(fatbin.len() > cubin.len() + 200, "no room for the PTX");
+    let entries = fatbin_entries(&bytes(Format::Fatbin));
+    let [(ELF, cubin), (PTX, ptx)] = &entries[..] else { panic!("{entries:?}") };
+    assert_eq!(*cubin, bytes(Format::Cubin));
+    // `fatbinary` takes the comments and the indentation out.
+    let words = |ptx: &[u8]| -> Vec<String> {
+        let lines = str::from_utf8(ptx).unwrap().trim_end_matches('\0').lines();
+        let code = lines.filter_map(|line| line.split("//").next());
+        code.flat_map(str::split_whitespace).map(str::to_owned).collect()
+    };
+    assert_eq!(words(ptx), words(&bytes(Format::Ptx)));
     assert!(
         compilation
             .images()

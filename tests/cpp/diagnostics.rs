@@ -28,6 +28,28 @@ fn clangs_errors_show_as_ours() {
 }
 
 #[test]
+fn a_header_is_repaired_in_a_copy_and_still_watched() {
+    let source = "#include \"a.cuh\"\nstruct S { using T = int; };\n__global__ void k(int *x) { *x = size<S>(); }";
+    let header =
+        "\u{feff}template <class K> __device__ int size() { K::T x;\r\n return sizeof x; }\r\n";
+    let project = package("targets = ['cpu']", source);
+    project.write("kernels/a.cuh", header).gpukernel("build").succeeds().never_says("warning");
+    assert_eq!(project.read("kernels/a.cuh"), header);
+    project
+        .edit("kernels/a.cuh", "sizeof x", "sizeof y")
+        .gpukernel("build")
+        .fails()
+        .says("kernels/a.cuh:2:");
+}
+
+#[test]
+fn what_cannot_be_repaired_names_the_edit() {
+    let source = "struct S { int x; __device__ S() : x(1) {} };\n__shared__ S a, *b;\n__global__ void k() { b = &a; }";
+    let output = package("targets = ['cpu']", source).gpukernel("build").fails();
+    output.says("kernels/k.cu:2:").says("help: declare `__shared__ alignas(T) char");
+}
+
+#[test]
 fn a_warning_outlives_the_cache() {
     let project = package("targets = ['cpu']", "__global__ void k() { printf(\"%d\", 1L); }\n");
     for count in ["1 compiled", "1 cached"] {
@@ -51,7 +73,10 @@ fn beyond_the_core_the_error_names_the_thing_and_the_target() {
             "__global__ void k() { __nanosleep(1); }",
             "`__nanosleep` is not in the common core, which is all of CUDA that CHIP has",
         ),
-        ("__global__ void k(float4 *x) { *x = *x + *x; }", "CHIP has only the common core of CUDA"),
+        (
+            "__global__ void k(char4 x) { __dp4a(x, x, 0); }",
+            "CHIP has only the common core of CUDA",
+        ),
         ("__global__ void k() { asm volatile(\"membar.gl;\"); }", "cannot be compiled for CHIP"),
     ] {
         let output = project.write("kernels/k.cu", source).gpukernel("build --keep-going").fails();
@@ -113,4 +138,53 @@ fn a_source_builds_however_it_was_saved() {
     let wide: Vec<_> =
         format!("\u{feff}{KERNEL}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     project.write("kernels/k.cu", wide).gpukernel("build").fails().says("is saved as UTF-16");
+}
+
+#[test]
+fn a_typo_is_told_once_and_blames_no_target() {
+    let project = package(
+        "targets = ['sm_80', 'gfx942', 'gfx1100', 'cpu']",
+        "__global__ void k(int *x) { *x = lenght; }",
+    );
+    let output = project.gpukernel("build --keep-going").fails();
+    output.never_says("exclude-targets").never_says("common core");
+    assert_eq!(output.stderr.matches("undeclared identifier").count(), 1, "{output}");
+}
+
+#[test]
+fn what_would_silently_do_nothing_gets_a_warning() {
+    let project = package("targets = ['cpu']\nclang-args = ['-fsanitize=address']", KERNEL);
+    project.gpukernel("build").succeeds().says("`-fsanitize=address` has no effect on kernels");
+
+    // In Shift-JIS the comment's last character ends in the byte of a backslash.
+    let source = b"__global__ void k(int *x) {\n  // \x90\xAB\x94\x5C\n  x[1] = 2;\n}\n";
+    let project = package("targets = ['cpu']", "");
+    project
+        .write("kernels/k.cu", source)
+        .gpukernel("build")
+        .succeeds()
+        .says("multi-line // comment")
+        .says("kernels/k.cu:2");
+}
+
+#[test]
+fn warnings_have_a_limit() {
+    let source: String = (0..500).map(|number| format!("#warning number {number}\n")).collect();
+    let output = package("targets = ['cpu']", &(source + KERNEL)).gpukernel("build").succeeds();
+    output.says("450 more warnings are not shown").never_says("number 50");
+}
+
+#[test]
+fn a_file_may_have_a_semicolon_in_its_name() {
+    let project = package("targets = ['sm_80', 'gfx942', 'cpu']", KERNEL);
+    project.write("kernels/a;b.cu", "#include \"c;d.h\"\n").write("kernels/c;d.h", KERNEL);
+    project.gpukernel("build").succeeds().says("6 compiled");
+}
+
+#[test]
+fn a_full_temporary_folder_is_named() {
+    let project = package("targets = ['cpu']", KERNEL);
+    let mut shell = project.isolate(std::process::Command::new("sh"));
+    shell.args(["-c", r#"trap '' XFSZ; ulimit -f 2; exec "$0" build"#]).arg(support::compiler());
+    shell.fails().says("TMPDIR").never_says("crashed");
 }

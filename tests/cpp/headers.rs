@@ -4,7 +4,7 @@ use std::fs;
 
 use support::{Project, Run};
 
-use crate::{SET, names, package};
+use crate::{SET, names, package, run};
 
 const SOURCE: &str = "#include \"outer.cuh\"\n__global__ void NAME() {}\n";
 
@@ -145,4 +145,111 @@ fn images_hold_no_path_of_the_machine() {
     assert!(ptx.contains("/kernels/twice.cuh\"") && !ptx.contains("\"/"), "{ptx}");
     // With `debug` after its target, ptxas would not optimise it.
     assert!(ptx.contains(".target sm_80\n"), "{ptx}");
+}
+
+/// Each is a source, and the new file that gives its kernel the name `found`.
+const NEWCOMERS: [(&str, &str); 4] = [
+    (
+        "#define TUNING \"tuning.h\"\n#if __has_include(TUNING)\n#include TUNING\n#endif",
+        "kernels/tuning.h",
+    ),
+    ("#if __has_include(<root.h>)\n#include <root.h>\n#endif", "root.h"),
+    ("#include <deep/er/name.h>", "first/deep/er/name.h"),
+    ("#if __has_include(\"../beside/it.h\")\n#include \"../beside/it.h\"\n#endif", "beside/it.h"),
+];
+
+const SEARCHING: &str = "targets = ['cpu']\ncpu-hosts = ['x86_64-unknown-linux-gnu']
+    include-dirs = ['.', 'first', 'second']";
+
+#[test]
+fn every_place_where_clang_looked_counts() {
+    for (head, file) in NEWCOMERS {
+        let project = package(SEARCHING, &format!("{head}\n__global__ void NAME() {{}}"));
+        project.write("first/other.h", "").write("second/deep/er/name.h", "");
+        project.gpukernel("prebuild").succeeds();
+        project.write(file, "#define NAME found\n").gpukernel("build").succeeds();
+        assert_eq!(names(&project, "cpu"), ["found"], "{file}");
+        project.gpukernel("prebuild --check").fails().says(file);
+    }
+}
+
+#[test]
+fn so_does_a_folder_in_the_way_and_a_place_that_is_named_in_full() {
+    let project = package(SEARCHING, "#include <c>\n__global__ void NAME() {}");
+    project.write("first/c/other.h", "").write("second/c", "").gpukernel("build").succeeds();
+    fs::remove_dir_all(project.path("first/c")).unwrap();
+    project.write("first/c", "#define NAME found\n").gpukernel("build").succeeds();
+    assert_eq!(names(&project, "cpu"), ["found"]);
+
+    let [early, late] = ["early", "late"].map(|it| format!("-I{}", project.path(it).display()));
+    project.edit(
+        "Cargo.toml",
+        "include-dirs = ['.', 'first', 'second']",
+        &format!("clang-args = [{early:?}, {late:?}]"),
+    );
+    project.write("early/other.h", "").write("late/c", "").gpukernel("build").succeeds();
+    project.write("early/c", "#define NAME found\n").gpukernel("build").succeeds();
+    assert_eq!(names(&project, "cpu"), ["found"]);
+}
+
+#[test]
+fn cargo_watches_where_clang_looked() {
+    let project = Project::host_crate("watches-places", SEARCHING);
+    let (head, file) = NEWCOMERS[1];
+    project.write(
+        "kernels/k.cu",
+        format!("{head}\n#ifdef NAME\n#error found\n#endif\n__global__ void k() {{}}"),
+    );
+    project.write("first/other.h", "").write("second/other.h", "");
+    for is_prebuilt in [false, true] {
+        if is_prebuilt {
+            project.gpukernel("prebuild").succeeds();
+        }
+        project.cargo("check").succeeds();
+        project.write("unrelated.h", "").cargo("check -v").succeeds().says("Fresh watches-places");
+        project.write(file, "#define NAME").cargo("check").fails().says("error: found");
+        fs::remove_file(project.path(file)).unwrap();
+    }
+}
+
+#[test]
+fn every_byte_of_embedded_data_counts() {
+    let source = "__device__ const char text[] = {\n#embed \"text.txt\"\n};
+        extern \"C\" __global__ void size() { printf(\"%d\", (int)sizeof text); }";
+    let project = package(SEARCHING, source);
+    project.write("first/other.h", "").write("second/other.h", "");
+    project.write("kernels/text.txt", "a\n").gpukernel("prebuild").succeeds();
+    project.write("kernels/text.txt", "a\r\n").gpukernel("build").succeeds();
+    assert_eq!(run(&project, "size", 1, &[]).unwrap(), "3");
+    project.gpukernel("prebuild --check").fails().says("`kernels/text.txt` changed");
+}
+
+#[test]
+fn a_folder_that_is_swapped_during_the_compile_leaves_nothing_stale() {
+    for swap in ["ln -sfn new include", "mv include was && mv new include"] {
+        let project = package(SETTINGS, "#include <name.h>\n__global__ void NAME() {}");
+        project
+            .write("old/name.h", "#define NAME before\n")
+            .write("new/name.h", "#define NAME after\n");
+        let first = if swap.starts_with("ln") { "ln -s old include" } else { "mv old include" };
+        let clang = format!(
+            "#!/bin/sh\n{:?} \"$@\" || exit\ncase \"$*\" in *k.cu*) [ -e swapped ] || {{ {swap}; touch swapped; }};; esac\n",
+            support::llvm_tool("clang").get_program()
+        );
+        project.write("clang.sh", clang);
+        let mut prepare = std::process::Command::new("sh");
+        prepare.arg("-c").arg(format!("{first} && install clang.sh clang"));
+        prepare.current_dir(project.root()).succeeds();
+        let command = |args| {
+            let mut command = project.gpukernel(args);
+            command.env("GPUKERNEL_CLANG", project.path("clang"));
+            command
+        };
+        project.edit("Cargo.toml", "targets", "cpu-hosts = ['x86_64-unknown-linux-gnu']\ntargets");
+        command("prebuild").succeeds();
+        assert!(project.path("swapped").exists());
+        command("prebuild --check").fails().says("`include/name.h` changed");
+        command("build").succeeds();
+        assert_eq!(names(&project, "cpu"), ["after"], "{swap}");
+    }
 }

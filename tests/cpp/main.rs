@@ -3,6 +3,8 @@
 mod common_core;
 mod diagnostics;
 mod headers;
+mod host_code;
+mod joining;
 mod options;
 mod signatures;
 

@@ -7,8 +7,12 @@ use support::{Project, Run, llvm_tool, nested_target_dir, repository};
 
 const KERNELS: &str = "
 gpu.module @blas {
+  memref.global \"private\" @factor : memref<f32> = dense<FACTOR>
   gpu.func @scale(%x: memref<f32>) kernel {
-    %factor = arith.constant FACTOR : f32
+    %global = memref.get_global @factor : memref<f32>
+    %factor = memref.load %global[] : memref<f32>
+    %next = arith.addf %factor, %factor : f32
+    memref.store %next, %global[] : memref<f32>
     %old = memref.load %x[] : memref<f32>
     %new = arith.mulf %old, %factor : f32
     memref.store %new, %x[] : memref<f32>
@@ -25,7 +29,7 @@ mod kernels {
     gpukernel::include_kernels!();
 }
 
-/// Checks the images, and gives the kernel's factor.
+/// Checks the images, and gives the kernel's factor. A launch doubles it for that load alone.
 #[allow(unsafe_code)]
 pub fn factor() -> f32 {
     let [ptx, hsaco, _] = kernels::blas::MODULE.images() else { panic!() };
@@ -78,7 +82,8 @@ fn kernels_work_from_a_binary_an_rlib_a_cdylib_and_a_stripped_lto_build() {
     let project = Project::empty();
     project.write("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['app', 'twin', 'plugin']");
     project.write("Cargo.lock", std::fs::read(repository().join("Cargo.lock")).unwrap());
-    // The twin's object is the app's own, byte for byte. The plugin's only has the same names.
+    // The twin's object is the app's own, byte for byte, and yet has its own variables. The
+    // plugin's only has the same names.
     package(
         &project,
         "app",

@@ -1,5 +1,6 @@
 //! Kernels reach a host crate: its bindings, its link, and another host than this one.
 
+mod host_code;
 mod linking;
 
 use std::{env, fs};

@@ -119,7 +119,7 @@ fn a_library_without_the_functions_is_an_error() {
     };
     in_own_process("", compile_nothing, || {
         refused(Device::open(), "it has no `cuInit`; update the driver");
-        refused(Device::count(Hip), "it has no `hipRuntimeGetVersion`; update the driver");
+        refused(Device::count(Hip), "it has no `hipGetDeviceCount`; update the driver");
     });
 }
 

@@ -25,12 +25,20 @@ pub(crate) fn with_driver(test: impl FnOnce(&Driver)) {
 
 /// The same, with this value in `GPUKERNEL_DEVICE`.
 pub(crate) fn with_variable(device: &str, test: impl FnOnce(&Driver)) {
-    let install = |path: &Path| symlink(stand_in_library(), path).unwrap();
     in_own_process(device, install, || {
         let driver = Driver::open();
         test(&driver);
         assert_eq!(driver.machine().leaks(), 0);
     });
+}
+
+/// Runs `test` against the stand-in. Host code never unloads its modules.
+pub(crate) fn with_lasting_modules(test: impl FnOnce(&Driver)) {
+    in_own_process("", install, || test(&Driver::open()));
+}
+
+fn install(path: &Path) {
+    symlink(stand_in_library(), path).unwrap();
 }
 
 /// Runs `test` once on an NVIDIA GPU and once on an AMD one.

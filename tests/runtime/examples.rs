@@ -17,15 +17,16 @@ fn each_chip_of_the_demo_accepts_every_launch_and_no_check_passes_by_itself() {
         driver.machine().amd.push("gfx1100");
         let gpus = [DeviceKind::Cuda, DeviceKind::Hip].map(|kind| [(kind, 0), (kind, 1)]);
         for (kind, index) in gpus.concat() {
-            let device = &Device::open_at(kind, index).unwrap();
+            let device = Device::open_at(kind, index).unwrap();
+            let it = &demo::InMlir(device.clone());
             for outcome in [
-                checks::saxpy(device, 300),
-                checks::reduction(device, 300),
-                checks::matmul(device, [3, 4, 5]),
-                checks::softmax(device, [3, 4]),
-                checks::scan(device, 300),
-                checks::histogram(device, 300),
-                checks::transpose(device, [3, 4]),
+                checks::saxpy(it, 300),
+                checks::reduction(it, 300),
+                checks::matmul(it, [3, 4, 5]),
+                checks::softmax(it, [3, 4]),
+                checks::scan(it, 300),
+                checks::histogram(it, 300),
+                checks::transpose(it, [3, 4]),
             ] {
                 let error = outcome.unwrap_err().to_string();
                 assert!(error.starts_with("element "), "on {device}: {error}");

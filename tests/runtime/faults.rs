@@ -29,7 +29,7 @@ fn an_index_is_checked_in_each_dimension() -> Result<()> {
     assert_eq!(
         fault(run([6, 7]), FaultKind::OutOfBounds, "unguarded store").to_string(),
         format!(
-            "kernels/faults.mlir:{}: index 7 is out of bounds for dimension 1 of size 7 \
+            "kernels/faults.mlir:{}: index 7 is out of bounds for dimension 1 of size 7: 1 past the end of `x` \
              (kernel `unguarded`, block [1, 0, 0], thread [3, 0, 0])",
             line("unguarded store")
         )
@@ -46,7 +46,10 @@ fn shared_memory_is_checked_too() -> Result<()> {
     // SAFETY: the CPU checks each access.
     let outcome = unsafe { faults.small_tile(Launch::linear(8, 8), &mut x) };
     let found = fault(outcome, FaultKind::OutOfBounds, "left neighbour");
-    assert_eq!(found.message, "index -1 is out of bounds for dimension 0 of size 8");
+    assert_eq!(
+        found.message,
+        "index -1 is out of bounds for dimension 0 of size 8: 1 before the start of a shared array"
+    );
 
     // SAFETY: as above.
     let mut run =

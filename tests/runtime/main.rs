@@ -1,6 +1,8 @@
 //! Tests of the `gpukernel` crate, through real images and generated bindings.
 
+mod allocations;
 mod arguments;
+mod calls;
 mod conventions;
 mod cpu_abi;
 mod devices;
@@ -8,7 +10,8 @@ mod driver;
 mod examples;
 mod faults;
 mod geometry;
-mod hip_header;
+mod headers;
+mod host_code;
 mod interop;
 mod selection;
 mod simt;

@@ -110,3 +110,13 @@ fn a_module_without_images_names_what_takes_them_away() {
     static EMPTY: gpukernel::Module = unsafe { gpukernel::Module::new("empty", &[]) };
     refused(EMPTY.load(&crate::cpu()), "GPUKERNEL_ONLY, GPUKERNEL_CHIPS or `exclude-targets`");
 }
+
+#[test]
+fn a_module_that_a_rule_took_off_the_cpu_is_not_told_to_add_it() {
+    let error =
+        crate::kernels::hopper::MODULE.load(&crate::cpu()).map(drop).unwrap_err().to_string();
+    assert!(
+        error.contains("`exclude-targets` takes the module off") && !error.contains("add"),
+        "{error}"
+    );
+}

@@ -57,6 +57,7 @@ fn embed(set_dir: &Path, source: &str, image: &manifest::Image) -> Image {
     let (source, chip) = (source.to_owned().leak(), image.chip.to_string().leak());
     let kernels = serde_json::to_string(&image.kernels).unwrap().leak();
     let mut embedded = Image::new(source, chip, image.format, bytes.leak(), kernels);
+    embedded = embedded.with_globals(serde_json::to_string(&image.globals).unwrap().leak());
     if let Some(version) = image.ptx_version {
         embedded = embedded.with_ptx_version(version.0);
     }

@@ -5,6 +5,8 @@ mod programs;
 mod project;
 mod run;
 
-pub use programs::{cargo, compiler, llvm_tool, nested_target_dir, repository, vendor_tool};
+pub use programs::{
+    cargo, compiler, file_check, llvm_tool, nested_target_dir, repository, vendor_tool,
+};
 pub use project::Project;
 pub use run::{Output, Run};

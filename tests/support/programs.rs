@@ -64,3 +64,15 @@ pub fn vendor_tool(name: &str) -> PathBuf {
 pub fn llvm_tool(name: &str) -> Command {
     Command::new(Path::new(env!("LLVM_SYS_221_PREFIX")).join("bin").join(name))
 }
+
+/// Holds `text` to FileCheck's `directives`.
+#[track_caller]
+pub fn file_check(text: &str, directives: &str, context: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, contents) in [("input", text), ("directives", directives)] {
+        std::fs::write(folder.path().join(name), contents).unwrap();
+    }
+    let mut check = llvm_tool("FileCheck");
+    let output = check.args(["directives", "--input-file=input"]).current_dir(&folder).run();
+    assert!(output.status.success(), "{context}:\n{}", output.stderr);
+}

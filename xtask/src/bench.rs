@@ -2,15 +2,20 @@
 
 mod build;
 mod code;
+mod cpu;
 mod cuda;
+mod launch;
 mod measure;
+mod rust;
 mod stock;
 
 use std::env;
 use std::path::{self, Path, PathBuf};
 
+pub(crate) use self::build::{isolate, our_dependency, write_package};
+pub(crate) use self::measure::{print_table, run_all, vendor_file};
 use crate::install_sdks;
-use crate::process::{Result, Run, cargo, examples, target_dir};
+use crate::process::{Result, Run, cargo, target_dir};
 
 /// A part is given an optimised `cargo-gpukernel`.
 type Part = fn(&Path) -> Result<()>;
@@ -19,7 +24,9 @@ const PARTS: &[(&str, &str, Part)] = &[
     ("build", "Build times, against the stock MLIR commands", build::run),
     ("cuda", "CUDA sources, against nvcc", cuda::run),
     ("code", "Machine code, against the stock MLIR commands'", code::run),
-    ("cpu", "Kernels on the CPU, against plain Rust", cpu),
+    ("rust", "Kernels in Rust, against the same in CUDA C++", rust::run),
+    ("cpu", "Kernels on the CPU, against plain Rust and PoCL", cpu::run),
+    ("launch", "A launch on the host, against cudarc's", launch::run),
 ];
 
 /// Runs the parts in `names`, or all.
@@ -40,14 +47,10 @@ pub(crate) fn run(names: &[String]) -> Result<()> {
 }
 
 /// The checkout's command, unless a variable names another to measure.
-fn compiler() -> Result<PathBuf> {
+pub(crate) fn compiler() -> Result<PathBuf> {
     if let Some(path) = env::var_os("GPUKERNEL_BENCH_COMPILER") {
         return Ok(path::absolute(path)?);
     }
     cargo("build --release --package cargo-gpukernel").run()?;
     Ok(target_dir().join("release/cargo-gpukernel"))
-}
-
-fn cpu(compiler: &Path) -> Result<()> {
-    examples("run --quiet --release --package cpu-benchmark", compiler).run()
 }

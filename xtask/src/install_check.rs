@@ -13,8 +13,15 @@ use crate::process::{
     Result, Run, VERSION, cargo, clear, command, downstream, repository, target_dir,
 };
 
-const CRATES: [&str; 5] =
-    ["gpukernel-model", "gpukernel", "gpukernel-build", "gpukernel-compiler", "cargo-gpukernel"];
+const CRATES: [&str; 7] = [
+    "gpukernel-model",
+    "gpukernel-macros",
+    "gpukernel-device",
+    "gpukernel",
+    "gpukernel-build",
+    "gpukernel-compiler",
+    "cargo-gpukernel",
+];
 
 pub(crate) fn run(_: &[String]) -> Result<()> {
     let scratch = env::temp_dir().join(format!("gpukernel-install-check-{}", process::id()));
@@ -27,7 +34,7 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     outcome
 }
 
-fn our_crates() -> [String; 5] {
+fn our_crates() -> [String; 7] {
     CRATES.map(|name| format!("--package={name}"))
 }
 
@@ -103,25 +110,37 @@ impl Stranger {
         check_libraries(&self.home.join("bin/cargo-gpukernel"))
     }
 
-    /// `cargo new`, `cargo gpukernel init`, `cargo run`, with no `sdk install` before them.
-    fn start_a_crate(&self, init_args: &[&str]) -> Result<()> {
-        let folder = self.home.join("first-kernel");
-        self.cargo("new --quiet --vcs none first-kernel", &self.home).run()?;
-        // The same versions of other people's crates, so that those are built already.
-        fs::copy(repository().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-        self.cargo("gpukernel init", &folder).args(init_args).run()?;
-        let answer = self.cargo("run", &folder).read()?;
-        if answer != "3 * 1 + 2 = 5\n" {
-            return Err(format!("the sample printed {answer:?}").into());
+    /// `cargo new`, `cargo gpukernel init`, `cargo run`. Only Rust needs an `sdk install` first.
+    fn start_a_crate(&self, source: &[&str]) -> Result<()> {
+        for (name, is_rust) in [("first-kernel", false), ("first-in-rust", true)] {
+            let folder = self.home.join(name);
+            self.cargo("new --quiet --vcs none", &self.home).arg(name).run()?;
+            // The same versions of other people's crates, so that those are built already.
+            fs::copy(repository().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+            let cargo = |args| {
+                let mut cargo = self.cargo(args, &folder);
+                if !is_rust {
+                    cargo.env("GPUKERNEL_SDK_DIR", self.home.join("sdk"));
+                }
+                cargo
+            };
+            if is_rust {
+                cargo("gpukernel sdk install rust").run()?;
+            }
+            cargo("gpukernel init").args(source).args(is_rust.then_some("--rust")).run()?;
+            let answer = cargo("run").read()?;
+            if answer != "3 * 1 + 2 = 5\n" {
+                return Err(format!("the sample printed {answer:?}").into());
+            }
+            eprintln!("The sample printed: {}", answer.trim());
         }
-        eprintln!("The sample printed: {}", answer.trim());
         Ok(())
     }
 
     fn cargo(&self, args: &str, folder: &Path) -> Command {
         let mut cargo = downstream(args, folder);
         cargo.env("PATH", &self.path).env("GPUKERNEL_CACHE_DIR", self.home.join("cache"));
-        cargo.env("GPUKERNEL_SDK_DIR", self.home.join("sdk")).env_remove("GPUKERNEL_COMPILER");
+        cargo.env_remove("GPUKERNEL_COMPILER");
         cargo
     }
 }

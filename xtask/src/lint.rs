@@ -1,8 +1,22 @@
 //! Formatting and lints, for every language in the repository.
 
+use std::thread;
+
 use crate::process::{Result, Run, cargo, command, examples, llvm_prefix, llvm_tool};
 
+const LOOKUPS: &str = "gpukernel-compiler/src/front/cpp/lookups.c";
+
 pub(crate) fn run(_: &[String]) -> Result<()> {
+    // clang-tidy keeps only one processor busy.
+    let (rust, cpp) = thread::scope(|scope| {
+        let cpp = scope.spawn(cpp);
+        (rust(), cpp.join().expect("a lint fails without a panic"))
+    });
+    rust.and(cpp)?;
+    command("shellcheck", ".ci/run").run()
+}
+
+fn rust() -> Result<()> {
     // The examples' build scripts need the command.
     let compiler = crate::build_all()?;
     cargo("fmt --all --check").run()?;
@@ -11,21 +25,27 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     let clippy = "clippy --workspace --all-targets -- --deny warnings";
     cargo(clippy).run()?;
     examples(clippy, &compiler).run()?;
-    cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()?;
+    cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()
+}
 
+fn cpp() -> Result<()> {
     let cpp = command("find", "gpukernel-compiler/src -name *.cpp").read()?;
-    let kernels = "gpukernel-compiler/src examples tests -name target -prune -o \
+    let kernels = "gpukernel-compiler/src examples tests xtask -name target -prune -o \
                    ( -name *.h -o -name *.cu -o -name *.cuh -o -name *.hip ) -print";
     let kernels = command("find", kernels).read()?;
-    let files = cpp.lines().chain(kernels.lines());
+    let files = cpp.lines().chain(kernels.lines()).chain([LOOKUPS]);
     command(llvm_tool("clang-format"), "--dry-run --Werror").args(files).run()?;
     command(llvm_tool("clang-tidy"), "--quiet --warnings-as-errors=*")
         .args(cpp.lines())
         .args(["--", "-std=c++17", "-fno-exceptions", "-fno-rtti", "-isystem"])
         .arg(llvm_prefix().join("include"))
         .run()?;
-    tidy_common_core()?;
-    command("shellcheck", ".ci/run").run()
+    command(
+        llvm_tool("clang-tidy"),
+        &format!("--quiet --warnings-as-errors=* {LOOKUPS} -- -Wall -Wextra"),
+    )
+    .run()?;
+    tidy_common_core()
 }
 
 /// Checks the headers of the common core as each kind of target reads them.
@@ -37,7 +57,7 @@ fn tidy_common_core() -> Result<()> {
     ] {
         let tidy = format!(
             "--quiet --warnings-as-errors=* --header-filter={folder} {folder}/halves.h -- {target} \
-             -include {folder}/core.h --offload-device-only -nogpuinc -nogpulib -fdeclspec \
+             -include {folder}/core.h -include {folder}/groups.h --offload-device-only -nogpuinc -nogpulib -fdeclspec \
              -D__GPUKERNEL_SUBGROUP_SIZE=64 -Wall -Wextra -Wno-pragma-once-outside-header"
         );
         command(llvm_tool("clang-tidy"), &tidy).run()?;

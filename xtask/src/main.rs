@@ -2,9 +2,11 @@
 
 mod bench;
 mod corpus;
+mod crates;
 mod dist;
 mod install_check;
 mod lint;
+mod nvidia;
 mod process;
 mod setup;
 
@@ -22,6 +24,11 @@ const TASKS: &[(&str, &str, Task)] = &[
     ("lint", "check formatting, Clippy's lints, rustdoc and the C++ shim", lint::run),
     ("bench", "run the benchmarks, or those that are named", bench::run),
     ("corpus", "compile a copy of MLIR's `test/Integration/GPU`, given its path", corpus::run),
+    (
+        "crates",
+        "move published CUDA crates over, or those that are named, beside nvcc",
+        crates::run,
+    ),
     ("dist", "pack a stripped release binary into target/dist", dist::run),
     (
         "install-check",
@@ -72,5 +79,5 @@ fn build_all() -> Result<PathBuf> {
 }
 
 fn install_sdks(compiler: &Path) -> Result<()> {
-    Command::new(compiler).args(["sdk", "install"]).run()
+    Command::new(compiler).args(["sdk", "install", "cuda", "rocm", "rust"]).run()
 }

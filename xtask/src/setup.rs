@@ -12,7 +12,7 @@ const PACKAGES: &[&str] = &[
     "llvm-22-dev", "libmlir-22-dev", "liblld-22-dev", "libpolly-22-dev", "libclang1-22",
     // To test, lint and measure.
     "clang-22", "clang-format-22", "clang-tidy-22", "lld-22", "llvm-22-tools", "mlir-22-tools",
-    "git", "shellcheck", "time",
+    "ccache", "gdb", "git", "shellcheck", "time",
 ];
 
 /// Packages that tests use from `target/test-tools`. Installed, the first would start a web server,
@@ -49,6 +49,17 @@ pub(crate) fn system() -> Result<()> {
         outcome?;
     }
     UNPACKED.iter().try_for_each(|package| unpack(package))
+}
+
+/// Installs packages that only one task needs. Elsewhere than on Debian, that is left to the user.
+pub(crate) fn install(packages: &[&str]) -> Result<()> {
+    let status = Command::new("dpkg-query").arg("--status").args(packages).output();
+    if status.is_ok_and(|it| !it.status.success()) {
+        eprintln!("Installing from Debian, as root: {}", packages.join(" "));
+        apt_as_root("update")?.run()?;
+        apt_as_root("install --yes --no-install-recommends")?.args(packages).run()?;
+    }
+    Ok(())
 }
 
 /// Compiles large dependencies that need nothing from Debian, while apt leaves processors idle.

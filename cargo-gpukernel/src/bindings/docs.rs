@@ -27,7 +27,8 @@ pub(super) fn scalar_name(scalar: Scalar) -> String {
 
 /// The doc comment of a method whose parameters are called `names`.
 pub(super) fn of_kernel(signature: &Signature, names: &[String]) -> TokenStream {
-    let mut paragraphs = vec![format!("Launches {}.", code(signature.name))];
+    let written = signature.written.map(without_tests).unwrap_or_default();
+    let mut paragraphs = vec![written, format!("Launches {}.", code(signature.name))];
     if signature.is_partial {
         let chips = list(signature.versions.iter().map(|(chip, _)| format!("`{chip}`")));
         paragraphs.push(format!("Only the images for {chips} have it."));
@@ -44,8 +45,68 @@ pub(super) fn of_kernel(signature: &Signature, names: &[String]) -> TokenStream 
     }
     paragraphs.extend(["# Safety".into(), safety(signature, names)]);
     paragraphs.retain(|paragraph| !paragraph.is_empty());
+    let (docs, lints) =
+        (attributes(&paragraphs), signature.written.map(|_| quote!(#[allow(rustdoc::all)])));
+    quote!(#docs #lints)
+}
 
-    let text = paragraphs.join("\n\n");
+/// The doc comment of anything else: what the source says of it, and then `ours`.
+pub(super) fn of_item(written: Option<&str>, ours: String) -> TokenStream {
+    let docs = attributes(&Vec::from_iter(written.map(without_tests).into_iter().chain([ours])));
+    let lints = written.map(|_| quote!(#[allow(rustdoc::all)]));
+    quote!(#docs #lints)
+}
+
+/// The doc comment of a kernel in Rust, whose own is `written`. `instances` are its forms.
+pub(super) fn of_rust(written: &str, instances: &[&Signature], is_safe: bool) -> TokenStream {
+    let mut paragraphs = vec![without_tests(written)];
+    let names = list(instances.iter().map(|it| code(it.name)));
+    paragraphs.extend((!names.is_empty()).then(|| format!("Launches {names}.")));
+    let needs: Vec<_> = instances.iter().map(|it| per_chip(it, bounds)).collect();
+    paragraphs.extend(
+        needs
+            .first()
+            .filter(|&first| needs.iter().all(|it| it == first))
+            .cloned()
+            .unwrap_or_default(),
+    );
+    if !is_safe && !written.contains("# Safety") {
+        paragraphs.push(
+            "# Safety\n\nThe kernel is an `unsafe fn`: the caller vouches for what it does.".into(),
+        );
+    }
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    attributes(&paragraphs)
+}
+
+/// A doc comment whose examples are no tests: those belong to the function that it was written for.
+fn without_tests(written: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let common = written.lines().filter(|it| !it.trim().is_empty()).map(indent).min().unwrap_or(0);
+    let mut fence = None;
+    let lines = written.lines().map(|line| {
+        let line = line.get(common..).unwrap_or_default();
+        let (text, mark) =
+            (line.trim_start(), line.trim_start().trim_end_matches(|c| c != '`' && c != '~'));
+        match fence {
+            Some(open) if text.starts_with(open) => fence = None,
+            None if text.starts_with("```") || text.starts_with("~~~") => {
+                fence = Some(mark);
+                return format!("{}{mark}text", &line[..line.len() - text.len()]);
+            }
+            // Four spaces would start an example too.
+            None if indent(line) > 3 => return format!("   {text}"),
+            _ => {}
+        }
+        line.to_owned()
+    });
+    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+fn attributes(paragraphs: &[String]) -> TokenStream {
+    // rustc refuses a comment with a bare carriage return, or with a mark that turns text around.
+    let is_refused = |c| matches!(c, '\r' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let text = paragraphs.join("\n\n").replace(is_refused, " ");
     let lines = text.lines().map(|line| format!(" {line}").trim_end().to_owned());
     quote!(#(#[doc = #lines])*)
 }
@@ -75,6 +136,7 @@ fn bounds(kernel: &Kernel) -> String {
     let max_threads = unless_fixed(bounds.max_threads).filter(|&most| most < 1024);
     let min_threads = unless_fixed(bounds.min_threads).filter(|&least| least > 1);
     let needs = [
+        bounds.is_cooperative.then(|| "a cooperative launch".into()),
         bounds.block.map(|size| format!("blocks of `{size:?}`")),
         bounds.max_block.map(|size| format!("blocks up to `{size:?}`")),
         min_threads.map(|least| format!("at least {least} threads in a block")),

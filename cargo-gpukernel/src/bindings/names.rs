@@ -6,6 +6,7 @@ use gpukernel_model::ident;
 use proc_macro2::{Ident, Span};
 
 /// The names that one scope has given out.
+#[derive(Clone)]
 pub(super) struct Names {
     taken: BTreeSet<String>,
     /// What stands between a name and the number that tells it from an equal one.

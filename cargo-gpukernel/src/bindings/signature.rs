@@ -11,6 +11,8 @@ pub(super) struct Signature<'a> {
     pub(super) name: &'a str,
     /// The kernel as each chip that has it does.
     pub(super) versions: Vec<(Chip, &'a Kernel)>,
+    /// The source's own doc comment.
+    pub(super) written: Option<&'a str>,
     /// Whether some chips of the module lack it.
     pub(super) is_partial: bool,
     /// `None` if no one list of Rust types suits every version.
@@ -35,9 +37,19 @@ pub(super) enum Passing<'a> {
     Bytes,
 }
 
+impl<'a> Passing<'a> {
+    pub(super) fn element(&self) -> Option<&'a Element> {
+        match *self {
+            Self::Value(element) => Some(element),
+            Self::Memory { element, .. } => element,
+            Self::Bytes => None,
+        }
+    }
+}
+
 /// The kernels of a module, in the order that they first appear.
-pub(super) fn of<'a>(module: &[Version<'a>]) -> Vec<Signature<'a>> {
-    let mut chips = module.to_vec();
+pub(super) fn of<'a>(module: &'a [Version<'a>]) -> Vec<Signature<'a>> {
+    let mut chips: Vec<_> = module.iter().map(|it| (it.chip, &*it.kernels)).collect();
     chips.dedup_by_key(|&mut (chip, _)| chip);
     let (mut kernels, mut places) = (Vec::<Vec<_>>::new(), BTreeMap::new());
     for &(chip, of_chip) in &chips {
@@ -49,6 +61,9 @@ pub(super) fn of<'a>(module: &[Version<'a>]) -> Vec<Signature<'a>> {
     }
     let signature = |versions: Vec<(Chip, &'a Kernel)>| Signature {
         name: &versions[0].1.name,
+        written: [&versions[0].1.symbol, &versions[0].1.name]
+            .into_iter()
+            .find_map(|it| super::written(module, it)),
         is_partial: versions.len() < chips.len(),
         params: versions.iter().map(|(_, kernel)| Some(parameters(kernel))).reduce(merge).flatten(),
         versions,

@@ -23,8 +23,11 @@ fn bindings(images: &[(&str, &[Value])]) -> (String, Vec<String>) {
     let kernels = images.iter().map(|(_, kernels)| serde_json::from_value(json!(kernels)).unwrap());
     let kernels: Vec<Vec<Kernel>> = kernels.collect();
     let chips = images.iter().map(|(chip, _)| chip.parse().unwrap());
-    let (text, warnings) =
-        generate(&chips.zip(kernels.iter().map(Vec::as_slice)).collect::<Vec<_>>());
+    let (text, warnings) = generate(
+        &chips.zip(&kernels).map(|(chip, it)| Version::plain(chip, it)).collect::<Vec<_>>(),
+        None,
+        &[],
+    );
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ").replace("::gpukernel::", "");
     (text, warnings.into_iter().map(|warning| warning.message).collect())
 }

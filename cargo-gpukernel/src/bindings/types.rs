@@ -4,14 +4,17 @@ use gpukernel_model::{Element, Scalar, Struct, ident};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use super::docs;
 use super::names::{self, Names};
+use super::{Import, Version, docs};
 
 /// The structs of one module.
-pub(super) struct Types {
-    names: Names,
-    structs: Vec<(Struct, Ident)>,
+pub(super) struct Types<'a> {
+    /// Those of all the module's types.
+    pub(super) names: Names,
+    pub(super) structs: Vec<(Struct, Ident)>,
     definitions: Vec<TokenStream>,
+    versions: Vec<&'a Version<'a>>,
+    imports: &'a [Import],
 }
 
 /// A field of a Rust struct.
@@ -22,11 +25,19 @@ struct Member {
     is_padding: bool,
 }
 
-impl Types {
-    pub(super) fn new() -> Self {
+impl<'a> Types<'a> {
+    pub(super) fn new(
+        versions: impl IntoIterator<Item = &'a Version<'a>>,
+        imports: &'a [Import],
+    ) -> Self {
         // The bindings use the prelude's `Default` by its short name.
-        let names = Names::new(&["Kernels", "Self", "Default"], "");
-        Self { names, structs: Vec::new(), definitions: Vec::new() }
+        let (names, versions) =
+            (Names::new(&["Kernels", "Self", "Default"], ""), Vec::from_iter(versions));
+        Self { names, structs: Vec::new(), definitions: Vec::new(), versions, imports }
+    }
+
+    fn written(&self, name: &str) -> Option<&'a str> {
+        self.versions.iter().find_map(|it| it.declarations.docs.get(name)).map(String::as_str)
     }
 
     pub(super) fn definitions(self) -> Vec<TokenStream> {
@@ -75,23 +86,46 @@ impl Types {
             )
         };
 
+        if let Some(Import { name: theirs, .. }) =
+            self.imports.iter().find(|it| it.layout == *layout)
+        {
+            let (module, theirs) = (names::token(ident::SHARED), names::token(theirs));
+            self.definitions.push(quote! {
+                #[allow(unused_imports, clippy::restriction)]
+                pub use super::#module::#theirs as #name;
+            });
+            return name;
+        }
+
         let (fields, offsets): (Vec<_>, Vec<_>) = (members.iter())
             .map(|Member { name: field, ty, offset, is_padding }| {
-                let doc = match is_padding {
-                    true => " Unused; `..Default::default()` fills it in.".to_owned(),
-                    false => format!(" At byte {offset}."),
-                };
+                let own = layout.fields.iter().find(|it| u64::from(it.offset) == *offset);
+                let own = own.and_then(|it| it.name.as_ref()).filter(|_| !is_padding);
+                let doc = docs::of_item(
+                    own.and_then(|it| self.written(&format!("{source_name}::{it}"))),
+                    match is_padding {
+                        true => "Unused; `..Default::default()` fills it in.".to_owned(),
+                        false => format!("At byte {offset}."),
+                    },
+                );
                 let (field, offset) = (names::token(field), number(*offset));
                 let check = quote!(assert!(::core::mem::offset_of!(#name, #field) == #offset););
-                (quote!(#[doc = #doc] pub #field: #ty), check)
+                (quote!(#doc pub #field: #ty), check)
             })
             .unzip();
-        let doc = match &layout.name {
-            Some(name) => format!(" {}, laid out as the device has it.", docs::code(name)),
-            None => " A struct, laid out as the device has it.".to_owned(),
-        };
+        let title = layout.name.as_deref().map_or("A struct".to_owned(), docs::code);
+        let doc = docs::of_item(
+            self.written(source_name),
+            format!("{title}, laid out as the device has it."),
+        );
+        let plain = (self.versions.iter().all(|it| it.is_current) && is_plain(layout)).then(|| {
+            quote! {
+                #[allow(clippy::restriction)]
+                unsafe impl ::gpukernel::Plain for #name {}
+            }
+        });
         self.definitions.push(quote! {
-            #[doc = #doc]
+            #doc
             #[derive(Clone, Copy, Debug, PartialEq)]
             #[repr(C, #repr)]
             #[allow(clippy::style, clippy::pedantic, clippy::nursery, clippy::restriction)]
@@ -105,6 +139,8 @@ impl Types {
 
             #[allow(clippy::restriction)]
             unsafe impl ::gpukernel::Element for #name {}
+
+            #plain
 
             impl Default for #name {
                 fn default() -> Self {
@@ -149,7 +185,7 @@ impl Types {
     }
 }
 
-fn scalar_type(scalar: Scalar) -> TokenStream {
+pub(super) fn scalar_type(scalar: Scalar) -> TokenStream {
     let name = format_ident!("{}", docs::scalar_name(scalar));
     if matches!(scalar, Scalar::F16 | Scalar::Bf16) {
         quote!(::gpukernel::#name)
@@ -165,6 +201,19 @@ fn rust_align(element: &Element) -> u64 {
         Element::Array { element, .. } => rust_align(element),
         _ => element.align(),
     }
+}
+
+/// Whether it has neither padding nor a `bool`.
+fn is_plain(layout: &Struct) -> bool {
+    fn holds(element: &Element) -> bool {
+        match element {
+            Element::Array { element, .. } => holds(element),
+            Element::Struct(layout) => is_plain(layout),
+            _ => *element != Element::Scalar(Scalar::Bool),
+        }
+    }
+    layout.fields.iter().all(|it| holds(&it.element))
+        && layout.fields.iter().map(|it| it.element.size()).sum::<u64>() == u64::from(layout.size)
 }
 
 fn has_struct(element: &Element) -> bool {

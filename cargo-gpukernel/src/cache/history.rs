@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, Ingredients, Key, Needs};
+use crate::job_id::JobId;
 
 /// The last build of one job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,10 +20,10 @@ pub(crate) struct Record {
     pub(crate) micros: Option<u64>,
 }
 
-/// The records of one folder's jobs, by the jobs' names.
+/// The records of one folder's jobs.
 pub(crate) struct History {
     key: Key,
-    records: BTreeMap<String, Record>,
+    records: BTreeMap<JobId, Record>,
     has_changed: bool,
 }
 
@@ -32,14 +33,14 @@ impl History {
         Self { key, records: cache.get(&key).unwrap_or_default(), has_changed: false }
     }
 
-    pub(crate) fn get(&self, job: &str) -> Option<&Record> {
+    pub(crate) fn get(&self, job: &JobId) -> Option<&Record> {
         self.records.get(job)
     }
 
-    pub(crate) fn note(&mut self, job: &str, mut record: Record) {
+    pub(crate) fn note(&mut self, job: &JobId, mut record: Record) {
         record.micros = record.micros.or_else(|| self.get(job)?.micros);
         self.has_changed |= self.get(job) != Some(&record);
-        self.records.insert(job.to_owned(), record);
+        self.records.insert(job.clone(), record);
     }
 
     pub(crate) fn save(self, cache: &Cache) {

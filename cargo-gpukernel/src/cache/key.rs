@@ -6,7 +6,6 @@ use std::{env, fmt, fs};
 
 use gpukernel_build::shared::digest;
 use gpukernel_compiler::{Compiled, Header, Job, ModuleInfo, Source, Tool};
-use gpukernel_model::Chip;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -76,19 +75,27 @@ impl Ingredients {
         let chip = job.target.chip();
         let mut options = job.target.options().clone();
         options.link.clear();
-        let host = (chip == Chip::Cpu).then_some(&job.host);
+        let is_object = !chip.backend().is_gpu() || job.host_side.is_some();
+        let host = is_object.then_some((&job.host, job.cpu_interface, &job.host_side));
+        // A fingerprint leaves out what no kernel of its own source reaches.
+        let joined = job.joined.as_ref().map(|others| {
+            let all =
+                [(source, job.module)].into_iter().chain(others.iter().map(|it| (&it.0, it.1)));
+            Vec::from_iter(all.map(|(it, module)| (&it.name, module, digest::of_bytes(&it.bytes))))
+        });
         // Kept stages can show positions too.
         let position = (module.embeds_position(&job.target) || !job.emit.is_empty())
             .then_some((&source.name, module.first_line));
         // What lies beside a generated source is known only by its absolute path.
         let is_generated = job.root.join(&source.name) != source.path;
         let folder =
-            (source.language.is_cpp() && is_generated).then(|| source.path.to_string_lossy());
+            (source.language.has_includes() && is_generated).then(|| source.path.to_string_lossy());
         let named = [
             ("the compiler", json!(*COMPILER)),
             ("its source", json!([source.language, module.name, module.fingerprint])),
             ("its place in the sources", json!((position, folder))),
             ("its options", json!([chip, options, host])),
+            ("a joined source", json!(joined)),
             ("a linked library", json!(libraries)),
             ("`--emit`", json!((&job.emit, job.signatures_only))),
         ];
@@ -150,9 +157,12 @@ mod tests {
             module: module("a"),
             job: Job {
                 module: 0,
+                joined: None,
+                host_side: None,
                 target: base.clone(),
                 root: "/p".into(),
                 host: "x86_64-unknown-linux-gnu".into(),
+                cpu_interface: gpukernel_model::CPU_INTERFACE,
                 emit: BTreeSet::new(),
                 signatures_only: false,
                 toolkit: Toolkit::default(),

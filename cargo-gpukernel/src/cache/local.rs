@@ -17,12 +17,13 @@ use gpukernel_model::Diagnostic;
 use walkdir::WalkDir;
 
 use super::Key;
+use super::workshop::WORKSHOPS;
 use crate::environment;
 
 const SIZE_VARIABLE: &str = "GPUKERNEL_CACHE_SIZE";
 const DEFAULT_SIZE: ByteSize = ByteSize::gib(2);
 
-/// The one folder in the cache's that is ours. The user may have named one that holds more.
+/// The entries' folder in the cache's. The user may have named one that holds more than ours.
 const STORE: &str = "gpukernel-entries";
 
 /// The file that holds about how many bytes the entries have, so that few builds must count them.
@@ -99,10 +100,12 @@ impl Local {
 
     /// Removes every entry.
     pub(crate) fn clean(&self) -> io::Result<()> {
-        match fs::remove_dir_all(self.folder.join(STORE)) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-            outcome => outcome,
-        }
+        [STORE, WORKSHOPS].into_iter().try_for_each(|name| {
+            match fs::remove_dir_all(self.folder.join(name)) {
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+                outcome => outcome,
+            }
+        })
     }
 
     fn account_for(&self, written: u64) -> io::Result<()> {

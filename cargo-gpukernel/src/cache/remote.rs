@@ -4,6 +4,7 @@
 //! Its address, and a server's answers, can hold credentials. No message repeats either.
 
 mod address;
+mod bounded;
 
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -11,7 +12,8 @@ use std::time::{Duration, Instant};
 
 use gpukernel_build::shared::Fallible;
 use gpukernel_model::Diagnostic;
-use opendal::{Buffer, ErrorKind, Operator};
+use opendal::layers::RetryLayer;
+use opendal::{ErrorKind, Operator};
 use tokio::runtime::{self, Runtime};
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::task::{self, JoinSet};
@@ -29,8 +31,10 @@ const DEFAULT_TIMEOUT_SECONDS: u16 = 10;
 /// that are left at the end.
 const PATIENCE: u32 = 3;
 
-/// The pauses before a request is sent again. Busy stores turn some away, and expect that.
-const RETRIES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(250)];
+/// How often a request is sent again, and the pause before the first time. Busy stores turn some
+/// away, and expect that.
+const RETRIES: usize = 2;
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
 
 pub(crate) struct Remote {
     runtime: Runtime,
@@ -97,8 +101,14 @@ impl Remote {
         let limit = self.store.timeout.min(deadline.saturating_duration_since(Instant::now()));
         self.runtime.block_on(self.store.attempt("read", limit, async {
             let (operator, name) = (self.store.operator().await?, key.to_string());
-            match retrying(|| operator.read(&name)).await {
-                Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            let read = async {
+                if let Address::Folder(_) = self.store.address {
+                    bounded::check(operator.stat(&name).await?.content_length())?;
+                }
+                operator.read(&name).await
+            };
+            match read.await {
+                Err(error) if self.store.address.means_a_miss(&error) => Ok(None),
                 outcome => outcome.map(|buffer| Some(buffer.to_vec())),
             }
         }))?
@@ -106,16 +116,13 @@ impl Remote {
 
     /// Starts an upload, which goes on beside the build.
     pub(super) fn write(&self, key: &Key, bytes: Vec<u8>) {
-        if !self.store.is_writable {
+        if !self.store.is_writable || bounded::check(bytes.len() as u64).is_err() {
             return;
         }
         let (store, name) = (Arc::clone(&self.store), key.to_string());
         let upload = async move {
             let _lane = store.upload_lanes.acquire().await;
-            let write = async {
-                let (operator, bytes) = (store.operator().await?, Buffer::from(bytes));
-                retrying(|| operator.write(&name, bytes.clone())).await
-            };
+            let write = async { store.operator().await?.write(&name, bytes).await };
             store.attempt("write to", store.timeout, write).await;
         };
         let mut uploads = self.uploads.lock().unwrap_or_else(PoisonError::into_inner);
@@ -139,7 +146,10 @@ impl Remote {
 impl Store {
     async fn operator(self: &Arc<Self>) -> opendal::Result<&Operator> {
         let store = Arc::clone(self);
-        let connect = move || store.address.operator(store.is_writable, store.timeout);
+        let retry =
+            RetryLayer::new().with_max_times(RETRIES).with_min_delay(FIRST_PAUSE).with_factor(5.0);
+        let connect =
+            move || Ok(store.address.operator(store.is_writable, store.timeout)?.layer(retry));
         let unexpected = |_| opendal::Error::new(ErrorKind::Unexpected, "cannot connect");
         self.operator
             .get_or_try_init(|| async { task::spawn_blocking(connect).await.map_err(unexpected)? })
@@ -172,20 +182,6 @@ impl Store {
         _ = self.failure.set(warning.note("the build went on without it").help(help));
         None
     }
-}
-
-async fn retrying<T, F>(request: impl Fn() -> F) -> opendal::Result<T>
-where
-    F: Future<Output = opendal::Result<T>>,
-{
-    for pause in RETRIES {
-        match request().await {
-            Err(error) if error.is_temporary() => {}
-            outcome => return outcome,
-        }
-        time::sleep(pause).await;
-    }
-    request().await
 }
 
 /// Why a request failed, in words that are the system's or ours, never the server's.

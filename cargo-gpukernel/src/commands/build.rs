@@ -5,8 +5,8 @@ use crate::cli::Build;
 use crate::environment;
 use crate::failure::Result;
 use crate::out_dir::Owner;
+use crate::project::Project;
 use crate::session::Session;
-use crate::unit::Unit;
 use crate::workspace::{self, Workspace};
 
 pub(super) fn run(args: &Build, session: &mut Session<'_>) -> Result<()> {
@@ -18,12 +18,12 @@ pub(super) fn run(args: &Build, session: &mut Session<'_>) -> Result<()> {
         None => (workspace.default_out_dir()?, Owner::Us),
     };
     for_each(session, members, |session, member| {
-        let unit = Unit::of_package(member.package()?, &[], session.shell)?;
+        let project = Project::of_package(member.package()?, &[], session.shell)?;
         let goal = goal(&args.targets, member.features(&args.features), &args.emit);
         if let Some(partition) = args.partition {
-            return session.fill_cache(&unit, &goal, partition);
+            return session.fill_cache(&project, &goal, partition);
         }
-        let set = session.build(&unit, &goal)?;
+        let set = session.build(&project, &goal)?;
         session.install(&set, &out_dir.join(&*member.0.name), owner)
     })
 }

@@ -1,21 +1,18 @@
 //! The hidden subcommand that `gpukernel-build` runs.
 
-use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::num::NonZero;
-use std::path::PathBuf;
 
 use gpukernel_build::shared::package::Package;
 use gpukernel_build::shared::protocol::{self, Request, Response};
-use gpukernel_model::{Diagnostic, manifest};
+use gpukernel_model::{Diagnostic, Options};
 use serde::Deserialize;
 
-use crate::cli::Jobs;
 use crate::failure::Result;
 use crate::out_dir::Owner;
-use crate::session::{Goal, Session};
+use crate::project::Project;
+use crate::session::{Effort, Goal, Session};
 use crate::shell::Shell;
-use crate::unit::Unit;
 use crate::{environment, toolkit};
 
 pub(super) fn run(
@@ -24,10 +21,12 @@ pub(super) fn run(
     shell: &mut Shell,
 ) -> Result<()> {
     shell.be_quiet();
-    let mut paths = BTreeSet::new();
-    let outcome = read(input).and_then(|request| answer(request, jobserver, &mut paths, shell));
-    paths.retain(|path| path.to_str().is_some());
-    let response = Response { paths, variables: toolkit::variables().map(Into::into).collect() };
+    let variables = toolkit::variables().chain([environment::CHECKS]).map(Into::into).collect();
+    let mut response = Response { variables, ..Response::default() };
+    let outcome = read(input).and_then(|request| answer(request, jobserver, &mut response, shell));
+    for paths in [&mut response.paths, &mut response.absent] {
+        paths.retain(|path| path.to_str().is_some());
+    }
     _ = writeln!(io::stdout(), "{}", serde_json::json!(response));
     outcome
 }
@@ -51,7 +50,7 @@ fn read(input: impl Read) -> Result<Request> {
         let message = format!("cargo-gpukernel {ours} is too old for gpukernel-build {release}");
         return Err(Diagnostic::error(message).help(update_us).into());
     }
-    if format < manifest::FORMAT {
+    if format == 0 {
         let message = format!("gpukernel-build {release} is too old for cargo-gpukernel {ours}");
         let help = format!("update gpukernel-build and gpukernel to {ours} or later");
         return Err(Diagnostic::error(message).help(help).into());
@@ -62,18 +61,39 @@ fn read(input: impl Read) -> Result<Request> {
 fn answer(
     request: Request,
     jobserver: Option<jobserver::Client>,
-    paths: &mut BTreeSet<PathBuf>,
+    response: &mut Response,
     shell: &mut Shell,
 ) -> Result<()> {
     let package = Package::read(&request.root, environment::path("CARGO_HOME").as_deref())?;
-    let unit = Unit::of_package(package, &request.generated, shell).inspect_err(|_| {
-        // Where its sources are is not known, so a script that goes on must watch all of it.
-        paths.insert(request.root.clone());
-    })?;
-    let jobs = Jobs { jobs: request.jobs.and_then(NonZero::new), ..Jobs::default() };
-    Session::with(shell, &jobs, jobserver, |session| {
-        let set = session.build(&unit, &Goal { wanted: request.wanted, ..Goal::default() });
-        paths.append(&mut session.inputs);
+    let mut project =
+        Project::of_package(package, &request.generated, shell).inspect_err(|_| {
+            // Where its sources are is not known, so a script that goes on must watch all of it.
+            response.paths.insert(request.root.clone());
+        })?;
+    project.settings.checks_all =
+        environment::text(environment::CHECKS).is_some_and(|it| it == "all");
+    let (defines, include_dirs) = (request.defines, request.include_dirs);
+    project.settings.add(Options { defines, include_dirs, ..Options::default() });
+    let effort = Effort { jobs: request.jobs.and_then(NonZero::new), ..Effort::default() };
+    Session::with(shell, &effort, jobserver, |session| {
+        let script_dir = Some(request.out_dir.clone());
+        let set = session.build(
+            &project,
+            &Goal {
+                wanted: request.wanted,
+                script_dir,
+                cpu_interface: request.cpu_interface.or(Some(1)),
+                ..Goal::default()
+            },
+        );
+        response.paths.append(&mut session.inputs);
+        response.absent.append(&mut session.absent);
+        if !request.watches_absent {
+            let folders = response.absent.iter().filter_map(|path| path.parent());
+            response
+                .paths
+                .extend(folders.filter(|it| it.is_dir() && *it != request.root).map(Into::into));
+        }
         session.install(&set?, &request.out_dir, Owner::Us)
     })
 }

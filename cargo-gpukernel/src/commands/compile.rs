@@ -9,8 +9,8 @@ use crate::cli::Compile;
 use crate::environment;
 use crate::failure::{Failure, Result};
 use crate::out_dir::Owner;
+use crate::project::Project;
 use crate::session::Session;
-use crate::unit::Unit;
 
 pub(super) fn run(args: &Compile, session: &mut Session<'_>) -> Result<()> {
     let mut settings = json!({});
@@ -20,8 +20,8 @@ pub(super) fn run(args: &Compile, session: &mut Session<'_>) -> Result<()> {
     settings.sort_all_objects();
     let root = environment::current_dir()?;
     let out_dir = root.join(&args.out_dir);
-    let unit = Unit::of_files(root, &args.files, settings, session.shell)?;
-    let set = session.build(&unit, &goal(&args.targets, None, &args.emit))?;
+    let project = Project::of_files(root, &args.files, settings, session.shell)?;
+    let set = session.build(&project, &goal(&args.targets, None, &args.emit))?;
     session.install(&set, &out_dir, Owner::User)
 }
 

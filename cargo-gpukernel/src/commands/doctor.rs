@@ -3,11 +3,10 @@
 use std::env;
 use std::path::PathBuf;
 
-use gpukernel_compiler::Missing;
-
 use crate::cache::Local;
 use crate::failure::Result;
 use crate::shell::{Message, Shell};
+use crate::toolkit::Missing;
 use crate::{environment, toolkit};
 
 pub(super) fn run(shell: &Shell) -> Result<()> {
@@ -20,8 +19,13 @@ pub(super) fn run(shell: &Shell) -> Result<()> {
         &compiler_of_build_scripts(),
         shell,
     );
-    for (tool, found) in &toolkit::find().0 {
-        show(&tool.to_string(), toolkit::describe(*tool).needed_for, found, shell);
+    for tool in toolkit::TOOLS {
+        show(
+            &tool.to_string(),
+            toolkit::describe(tool).needed_for,
+            &toolkit::find_one(tool),
+            shell,
+        );
     }
     Local::open()?.map_or(Ok(()), |local| super::cache::info(&local, shell))
 }

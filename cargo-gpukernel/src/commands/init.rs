@@ -1,27 +1,39 @@
 //! `cargo gpukernel init`. It only adds: nothing that the user wrote is replaced.
 
+mod moving;
+
 use std::fs;
 use std::io::Write;
 use std::path::Path;
 
 use gpukernel_build::shared::package::Package;
 use gpukernel_build::shared::{Fallible, cannot, paths, scan, set};
-use gpukernel_model::Diagnostic;
+use gpukernel_model::{Diagnostic, Tool};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use crate::cli::{Init, Packages};
+use self::moving::Moving;
+use crate::cli::Init;
 use crate::failure::Result;
 use crate::shell::Shell;
-use crate::workspace::Workspace;
-use crate::{environment, unit};
+use crate::workspace::{Packages, Workspace};
+use crate::{environment, project, toolkit};
 
 const TARGETS: [&str; 3] = ["sm_80", "gfx942", "cpu"];
 const BUILD_SCRIPT: &str = "fn main() {\n    gpukernel_build::build();\n}\n";
 const KERNEL: &str = include_str!("init/blas.mlir");
 const PROGRAM: &str = include_str!("init/main.rs.in");
+const RUST_KERNEL: &str = include_str!("init/blas.rs.in");
+const RUST_PROGRAM: &str = include_str!("init/main_of_rust.rs.in");
 
 /// The placeholder that `cargo new` writes into `src/main.rs`, which gives way to the sample.
 const HELLO_WORLD: &str = "fn main() {\n    println!(\"Hello, world!\");\n}\n";
+
+/// Where the sample's files go.
+#[derive(Clone, Copy)]
+struct Sample {
+    kernel: &'static str,
+    program: &'static str,
+}
 
 pub(super) fn run(args: &Init, shell: &Shell) -> Result<()> {
     let workspace = Workspace::find(args.manifest_path.as_deref())?;
@@ -32,9 +44,27 @@ pub(super) fn run(args: &Init, shell: &Shell) -> Result<()> {
         return Err(error.help("choose one with `-p`").into());
     };
     let package = member.package()?;
-    let has_sources = package.settings.get("sources").is_some()
-        || !scan::scan(&package.root, &package.settings, &unit::extensions())?.sources.is_empty();
-    edit_manifest(member.0.manifest_path.as_ref(), &package, has_sources, args, shell)?;
+    let is_set = |key| package.settings.get(key).is_some();
+    let moving = if args.rust { None } else { Moving::find(&package)? };
+    let has_sources = moving.is_some()
+        || is_set("rust-sources")
+        || is_set("rust-crates")
+        || !args.rust && is_set("sources")
+        || !args.rust
+            && !scan::scan(&package.root, &package.settings, &project::extensions())?
+                .sources
+                .is_empty();
+    let is_new =
+        fs::read_to_string(package.root.join("src/main.rs")).is_ok_and(|text| text == HELLO_WORLD);
+    let sample = (!has_sources).then_some(match (args.rust, is_new) {
+        (false, true) => Sample { kernel: "kernels/blas.mlir", program: "src/main.rs" },
+        (false, false) => Sample { kernel: "kernels/blas.mlir", program: "examples/saxpy.rs" },
+        (true, true) => Sample { kernel: "src/blas.rs", program: "src/main.rs" },
+        (true, false) => {
+            Sample { kernel: "examples/saxpy/blas.rs", program: "examples/saxpy/main.rs" }
+        }
+    });
+    edit_manifest(member.0.manifest_path.as_ref(), &package, sample, moving.as_ref(), args, shell)?;
 
     let script = member.0.targets.iter().find(|target| target.is_custom_build());
     let script =
@@ -44,18 +74,31 @@ pub(super) fn run(args: &Init, shell: &Shell) -> Result<()> {
     {
         let warning =
             Diagnostic::warning(format!("`{}` exists, and was left alone", shell.shorten(&script)));
-        shell.diagnostic(&warning.help("add `gpukernel_build::build();` to its `main`"));
+        shell.diagnostic(&match moving {
+            Some(_) => moving::advise(warning, &fs::read_to_string(&script).unwrap_or_default()),
+            None => warning.help("add `gpukernel_build::build();` to its `main`"),
+        });
+    }
+    if moving.is_some() {
+        shell.status("Next", "add `mod kernels { gpukernel::include_kernels!(); }` to the crate, and name its `targets`");
     }
 
-    if !has_sources {
-        create(&package.root.join(scan::DEFAULT_SOURCES).join("blas.mlir"), KERNEL, shell)?;
-        let main = package.root.join("src/main.rs");
-        if fs::read_to_string(&main).is_ok_and(|text| text == HELLO_WORLD) {
-            replace(&main, PROGRAM).map_err(cannot("write", &main))?;
+    if let Some(sample) = sample {
+        let (kernel, program) =
+            if args.rust { (RUST_KERNEL, RUST_PROGRAM) } else { (KERNEL, PROGRAM) };
+        create(&package.root.join(sample.kernel), kernel, shell)?;
+        let main = package.root.join(sample.program);
+        if is_new {
+            replace(&main, program).map_err(cannot("write", &main))?;
             shell.status("Filled", format_args!("{}: try `cargo run`", shell.shorten(&main)));
-        } else if create(&package.root.join("examples/saxpy.rs"), PROGRAM, shell)? {
+        } else if create(&main, program, shell)? {
             shell.status("Next", "try `cargo run --example saxpy`");
         }
+    }
+    if args.rust
+        && let Err(missing) = toolkit::find_one(Tool::Rustc)
+    {
+        shell.status("First", missing.help);
     }
     Ok(())
 }
@@ -73,7 +116,8 @@ fn create(path: &Path, text: &str, shell: &Shell) -> Fallible<bool> {
 fn edit_manifest(
     path: &Path,
     package: &Package,
-    has_sources: bool,
+    sample: Option<Sample>,
+    moving: Option<&Moving>,
     args: &Init,
     shell: &Shell,
 ) -> Fallible<()> {
@@ -81,7 +125,9 @@ fn edit_manifest(
     let odd = |what: &str| Diagnostic::error(format!("cannot add to `{}`: {what}", path.display()));
     let mut manifest: DocumentMut = before.parse().map_err(|cause| odd(&format!("{cause}")))?;
     let mut added = Vec::new();
-    for (table, name) in [("dependencies", "gpukernel"), ("build-dependencies", "gpukernel-build")]
+    let crates = [("dependencies", "gpukernel"), ("build-dependencies", "gpukernel-build")];
+    for (table, name) in
+        crates.into_iter().chain(args.rust.then_some(("dependencies", "gpukernel-device")))
     {
         let table = table_at(&mut manifest, &[table])
             .ok_or_else(|| odd("its dependencies are no table"))?;
@@ -100,12 +146,17 @@ fn edit_manifest(
     // Sources that have settings may get their targets from rules, but the sample does not.
     let has_targets =
         [&package.settings, &package.workspace_settings].iter().any(|it| !it["targets"].is_null());
-    if !has_targets && (package.settings.is_null() || !has_sources) {
+    let targets = (!has_targets && (package.settings.is_null() || sample.is_some()))
+        .then_some(("targets", Array::from_iter(TARGETS)));
+    let files =
+        sample.filter(|_| args.rust).map(|it| ("rust-sources", Array::from_iter([it.kernel])));
+    let own = targets.into_iter().chain(files).map(|(key, list)| (key, list.into()));
+    for (key, value) in moving.map_or(own.collect(), |it| it.settings(has_targets)) {
         let table = table_at(&mut manifest, &["package", "metadata", "gpukernel"]);
-        let table = table.ok_or_else(|| odd("`package.metadata` is no table"))?;
-        table.insert("targets", toml_edit::value(Array::from_iter(TARGETS)));
+        table.ok_or_else(|| odd("`package.metadata` is no table"))?.insert(key, Item::Value(value));
         added.push("[package.metadata.gpukernel]");
     }
+    added.dedup();
     if added.is_empty() {
         return Ok(());
     }

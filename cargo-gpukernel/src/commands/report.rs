@@ -10,10 +10,10 @@ use super::{for_each, goal};
 use crate::cli::{Report, ReportFormat};
 use crate::failure::Result;
 use crate::limits::Limits;
+use crate::project::Project;
 use crate::report;
 use crate::session::Session;
 use crate::shell::Message;
-use crate::unit::Unit;
 use crate::workspace::{self, Workspace};
 
 pub(super) fn run(args: &Report, session: &mut Session<'_>) -> Result<()> {
@@ -48,11 +48,11 @@ pub(super) fn run(args: &Report, session: &mut Session<'_>) -> Result<()> {
     let members = workspace.select(&args.packages)?;
     workspace::check_asked_features(&members, &args.features)?;
     for_each(session, members, |session, member| {
-        let unit = Unit::of_package(member.package()?, &[], session.shell)?;
+        let project = Project::of_package(member.package()?, &[], session.shell)?;
         let goal = goal(&args.targets, member.features(&args.features), &[]);
         // The table is most wanted when a budget is broken, so it comes before the errors.
-        let (set, over_budget) = session.build_unchecked(&unit, &goal)?;
-        show(set, baselines, &goal.wanted, unit.settings.limits, args, session)?;
+        let (set, over_budget) = session.build_unchecked(&project, &goal)?;
+        show(set, baselines, &goal.wanted, project.settings.limits, args, session)?;
         session.shell.check(&over_budget)
     })
 }
@@ -94,7 +94,7 @@ fn show(
     }
 
     let title = set.manifest.package.as_deref().unwrap_or("kernels");
-    rows.iter().for_each(|row| session.shell.message(&Message::Kernel(row)));
+    rows.iter().for_each(|row| session.shell.message(&Message::Kernel(serde_json::json!(row))));
     session.shell.print(match args.format {
         ReportFormat::Markdown => report::markdown(title, &rows),
         ReportFormat::Table | ReportFormat::Json => report::terminal(title, &rows),

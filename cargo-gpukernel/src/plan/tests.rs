@@ -21,6 +21,9 @@ fn found(text: &str) -> Found {
     });
     let location = Location { file: Some(source.to_owned()), line: 1, column: 1 };
     Found {
+        aliases: Vec::new(),
+        joined: None,
+        language: gpukernel_compiler::Language::Mlir,
         source: source.to_owned(),
         info: ModuleInfo { targets: targets.collect(), ..module(name) },
         location,
@@ -152,6 +155,14 @@ fn namesakes_must_share_no_chip() {
 }
 
 #[test]
+fn variants_take_the_place_of_their_module() {
+    let rule = "targets = ['cpu']\n[[rule]]\nmatch = 'a'\nvariants = { x.opt-level = 1, y = {} }";
+    let other = "[[rule]]\nmatch = 'y'\ntargets = ['sm_80']";
+    check(&format!("{rule}\n{other}"), &["a", "b"], &["b: cpu", "x: cpu{opt-level:1}", "y: sm_80"]);
+    check(rule, &["a", "x"], &["two modules are named `x`, and both are for cpu"]);
+}
+
+#[test]
 fn mistakes_are_named() {
     check("", &["a", "b", "c sm_80"], &["no target is named for `a`, `b`"]);
     check("", &["a sm90"], &["unknown chip `sm90`"]);
@@ -172,6 +183,7 @@ fn mistakes_are_named() {
 /// The manifest that building `plan` would give, with no code in it.
 fn manifest(plan: &Plan) -> Manifest {
     let image = |planned: &PlannedTarget| Image {
+        globals: Vec::new(),
         chip: planned.target.chip(),
         format: planned.target.formats()[0],
         path: "image".into(),
@@ -182,6 +194,7 @@ fn manifest(plan: &Plan) -> Manifest {
         kernels: Vec::new(),
     };
     let modules = plan.modules.iter().map(|module| Module {
+        host_objects: Vec::new(),
         name: module.found.info.name.clone(),
         source: module.found.source.clone(),
         images: module.targets.iter().map(image).collect(),

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsFd;
 
-use gpukernel_compiler::{Compiled, Compiler, Job, ModuleInfo, Outcome, Source, Toolkit};
+use gpukernel_compiler::{Compiled, Compiler, Job, ModuleInfo, Outcome, Source, Toolkit, rust};
 use gpukernel_model::{Chip, Diagnostic, Resources};
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,11 @@ pub(crate) const SUBCOMMAND: &str = "worker";
 /// What a worker is asked. On the wire it follows its source, if that differs from the last.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
-    Scan,
+    Scan {
+        max_depth: u64,
+    },
+    /// Cut the modules out of what rustc made.
+    Link(rust::Crates),
     Compile(Box<Job>),
     /// Assemble PTX, to learn what its kernels use.
     Measure {
@@ -30,6 +34,7 @@ pub(crate) enum Task {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Reply {
     Scanned(Vec<ModuleInfo>),
+    Linked(Vec<Option<rust::Module>>),
     Compiled(Box<Compiled>),
     Measured(BTreeMap<String, Resources>),
 }
@@ -58,9 +63,14 @@ pub(crate) fn serve() -> io::Result<()> {
 
 fn answer(compiler: &mut Compiler, source: Option<&Source>, task: Task) -> Outcome<Reply> {
     match (task, source) {
-        (Task::Scan, Some(source)) => compiler.scan(source).map(Reply::Scanned),
+        (Task::Scan { max_depth }, Some(source)) => {
+            compiler.scan(source, max_depth).map(Reply::Scanned)
+        }
+        (Task::Link(crates), _) => rust::link(&crates).map(Reply::Linked),
         (Task::Compile(job), Some(source)) => {
-            compiler.compile(source, &job).map(|compiled| Reply::Compiled(compiled.into()))
+            let compiled = compiler.compile(source, &job)?;
+            let warnings = first_few(compiled.warnings);
+            Ok(Reply::Compiled(Compiled { warnings, ..compiled }.into()))
         }
         (Task::Measure { ptx, chip: Chip::Nvidia(chip), toolkit }, _) => {
             gpukernel_compiler::measure_ptx(ptx.as_bytes(), chip, &toolkit).map(Reply::Measured)
@@ -70,13 +80,15 @@ fn answer(compiler: &mut Compiler, source: Option<&Source>, task: Task) -> Outco
 }
 
 /// A generated source can have one mistake on every line.
-fn first_few(mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
+fn first_few(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     const MOST: usize = 50;
-    if errors.len() > MOST {
-        let rest = errors.drain(MOST..).count();
-        errors[MOST - 1].notes.push(format!("{rest} more errors are not shown"));
+    if diagnostics.len() > MOST {
+        diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
+        let kind = if diagnostics[MOST].is_error() { "errors" } else { "warnings" };
+        let rest = diagnostics.drain(MOST..).count();
+        diagnostics[MOST - 1].notes.push(format!("{rest} more {kind} are not shown"));
     }
-    errors
+    diagnostics
 }
 
 /// Has the kernel end this process, and any tool that it is waiting for, when the command dies.

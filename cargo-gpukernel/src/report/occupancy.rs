@@ -55,7 +55,7 @@ fn nvidia(chip: NvidiaChip, used: Resources, threads: u32) -> Option<(u32, u32)>
     Some((by_warps.min(by_shared).min(most_blocks) * warps, most_warps))
 }
 
-/// The resident waves of a compute unit, or of a work-group processor, and the most that it can have.
+/// The resident waves of a compute project, or of a work-group processor, and the most that it can have.
 fn amd(chip: AmdChip, wave64: bool, used: Resources, threads: u32) -> Option<(u32, u32)> {
     const SIMDS: u32 = 4;
     let lanes = if wave64 { 64 } else { 32 };

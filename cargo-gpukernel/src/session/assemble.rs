@@ -1,23 +1,22 @@
 //! Lays results out as an artifact set, with its bindings and manifest.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::time::SystemTime;
 
+use gpukernel_build::shared::digest;
 use gpukernel_build::shared::set::{self, ArtifactSet};
-use gpukernel_build::shared::{cannot, digest, paths};
-use gpukernel_compiler::Header;
 use gpukernel_model::Diagnostic;
-use gpukernel_model::manifest::{self, Bindings, File, Image, Manifest, Module, Origin};
+use gpukernel_model::manifest::{Bindings, File, HostObject, Image, Manifest, Module};
 
-use super::Session;
 use super::diagnostics::anchored;
 use super::jobs::Built;
 use super::scan::Scanned;
+use super::{Goal, Session};
 use crate::bindings;
 use crate::cache::Key;
 use crate::failure::Result;
 use crate::plan::Plan;
-use crate::unit::Unit;
+use crate::project::Project;
 
 /// Names that Windows keeps for devices, but for those that end in a digit.
 const RESERVED: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
@@ -28,10 +27,12 @@ const LONGEST: usize = 64;
 impl Session<'_> {
     pub(super) fn assemble(
         &self,
-        unit: &Unit,
+        project: &Project,
         scanned: &Scanned,
         plan: &Plan,
         built: &[Built<'_>],
+        goal: &Goal,
+        start: SystemTime,
     ) -> Result<ArtifactSet> {
         let folders = folders(plan.coverage.modules.iter().map(|module| &*module.name));
         let mut files = BTreeMap::new();
@@ -48,12 +49,29 @@ impl Session<'_> {
             ..Module::default()
         });
         let mut modules: Vec<_> = modules.collect();
-        let mut inputs = scanned.inputs.clone();
-        let mut absent = BTreeSet::new();
+
         let mut versions = BTreeMap::<&str, Vec<bindings::Version<'_>>>::new();
         for (job, compiled) in built {
             let module = &mut modules[job.module];
-            versions.entry(&job.found.info.name).or_default().push((job.chip(), &compiled.kernels));
+            if let (Some(needs), Some(host), [object]) =
+                (compiled.host_needs.clone(), job.host(), &*compiled.images)
+            {
+                // Namesakes share a folder.
+                let twins = plan.modules[..job.module]
+                    .iter()
+                    .filter(|it| it.found.info.name == module.name)
+                    .count();
+                let path = format!("{}/host{twins}-{}.o", folders[&*module.name], portable(host));
+                let File { path, sha256 } = add(path, object.bytes.clone());
+                module.host_objects.push(HostObject { host: host.to_owned(), path, sha256, needs });
+                continue;
+            }
+            versions.entry(&job.found.info.name).or_default().push(
+                match goal.is_for_first_release() {
+                    true => bindings::Version::plain(job.chip(), &compiled.kernels),
+                    false => bindings::Version::of(job.chip(), compiled, &job.found.info),
+                },
+            );
             let host = job.host().map(|host| format!("-{}", portable(host))).unwrap_or_default();
             let stem = format!("{}/{}{host}", folders[&*module.name], job.chip().file_stem());
             for image in &compiled.images {
@@ -68,6 +86,7 @@ impl Session<'_> {
                     ptx_version: compiled.ptx_version,
                     cpu: compiled.cpu.clone(),
                     kernels: compiled.kernels.clone(),
+                    globals: compiled.globals.clone(),
                 });
             }
             for stage in &compiled.stages {
@@ -75,26 +94,24 @@ impl Session<'_> {
                     .stages
                     .push(add(format!("{stem}.{}", stage.extension), stage.text.clone().into()));
             }
-            for header in &compiled.headers {
-                match header {
-                    Header::Own(name) => {
-                        let path = unit.root.join(name);
-                        let digest = self.files.digest(&path).map_err(cannot("read", &path))?;
-                        inputs.insert(header_name(&unit.root, name), digest);
-                    }
-                    Header::Absent(name) => _ = absent.insert(header_name(&unit.root, name)),
-                    Header::Vendor(..) | Header::System(_) => {}
-                }
-            }
         }
 
+        let shared = bindings::Shared::among(&versions);
+        let shared_bindings = shared.text().map(|text| add("shared.rs".into(), text.into()));
         let mut all_bindings = Vec::new();
         let mut diagnostics = Vec::new();
         for namesakes in modules.chunk_by(|a, b| a.name == b.name) {
             let Module { name, source, .. } = &namesakes[0];
-            let (text, found) = self.bindings(&versions.remove(&**name).unwrap_or_default());
+            let in_rust = scanned.rust.as_ref().and_then(|it| it.declared.get(source));
+            let (text, found) = self.bindings(
+                &versions.remove(&**name).unwrap_or_default(),
+                in_rust,
+                shared.of(name),
+            );
             diagnostics.extend(
-                found.into_iter().map(|it| anchored(it, &unit.sources[source], &unit.root)),
+                found
+                    .into_iter()
+                    .map(|it| anchored(it, &scanned.sources[source].path, &project.root)),
             );
             let File { path, sha256 } =
                 add(format!("{}/bindings.rs", folders[&**name]), text.into());
@@ -102,58 +119,57 @@ impl Session<'_> {
         }
         self.shell.check(&diagnostics)?;
 
-        let inputs = inputs.into_iter().map(|(path, sha256)| File { path, sha256 }).collect();
-        let mut manifest = Manifest {
-            format: manifest::FORMAT,
+        let headers = built.iter().flat_map(|(_, compiled)| &compiled.headers).collect();
+        let manifest = Manifest {
+            format: if plan.coverage.modules.iter().any(|it| it.has_host_code) { 2 } else { 1 },
             compiler: env!("CARGO_PKG_VERSION").to_owned(),
-            package: unit.package.clone(),
-            seal: String::new(),
+            package: project.package.clone(),
             modules,
             bindings: all_bindings,
-            origin: Origin { inputs, absent: Vec::from_iter(absent), ..unit.origin.clone() },
+            shared_bindings,
+            origin: self.origin(project, scanned, &headers, start)?,
             coverage: plan.coverage.clone(),
+            ..Manifest::default()
         };
-        manifest.seal = set::seal(&manifest);
-        Ok(ArtifactSet { manifest, files })
+        Ok(ArtifactSet { manifest: set::sealed(manifest), files })
     }
 
     /// Formatting bindings would be a quarter of a build that compiles nothing, so they are cached.
-    fn bindings(&self, versions: &[bindings::Version<'_>]) -> (String, Vec<Diagnostic>) {
-        let json = serde_json::to_string(versions).expect("kernels hold no map");
+    fn bindings(
+        &self,
+        versions: &[bindings::Version<'_>],
+        in_rust: Option<&bindings::InRust>,
+        shared: &[bindings::Import],
+    ) -> (String, Vec<Diagnostic>) {
+        let json =
+            serde_json::to_string(&(versions, in_rust, shared)).expect("every map has text keys");
         let (cache, key) = (&self.files.cache, Key::new("bindings", &[&json]));
         cache.get(&key).unwrap_or_else(|| {
-            let generated = bindings::generate(versions);
+            let generated = bindings::generate(versions, in_rust, shared);
             cache.put(&key, &generated);
             generated
         })
     }
 }
 
-/// Gives a C++ kernel one name on every chip. It has a longer one where it has overloads.
+/// Gives a kernel one name on every chip. It has a longer one where it has overloads.
 pub(super) fn agree_on_names(built: &mut [Built<'_>]) {
     let mut longest = BTreeMap::<_, String>::new();
-    for (job, compiled) in &*built {
-        for kernel in compiled.kernels.iter().filter(|kernel| kernel.symbol.starts_with("_Z")) {
+    for (job, compiled) in built.iter().filter(|(job, _)| job.source.language.has_overloads()) {
+        for kernel in &compiled.kernels {
             let name = longest.entry((&job.found.info.name, kernel.symbol.clone())).or_default();
             if kernel.name.len() > name.len() {
                 name.clone_from(&kernel.name);
             }
         }
     }
-    for (job, compiled) in built {
+    for (job, compiled) in built.iter_mut().filter(|(job, _)| job.source.language.has_overloads()) {
         for kernel in &mut compiled.kernels {
             if let Some(name) = longest.get(&(&job.found.info.name, kernel.symbol.clone())) {
                 kernel.name.clone_from(name);
             }
         }
     }
-}
-
-/// The plainest name of a header. A `..` must stay if it leads out of a linked folder.
-fn header_name(root: &Path, spelled: &str) -> String {
-    let plain = paths::name_from(root, spelled.as_ref());
-    let real = |name: &str| root.join(name).canonicalize().ok();
-    if plain == spelled || real(&plain) == real(spelled) { plain } else { spelled.to_owned() }
 }
 
 /// A folder for each module name. A module's name can be any text, and a set must unpack on file

@@ -5,20 +5,20 @@ use gpukernel_model::{Diagnostic, Format, Kernel, Resources};
 use super::jobs::{Built, PlannedJob};
 use super::{Ptx, Session};
 use crate::failure::Result;
+use crate::project::Project;
 use crate::settings::Budget;
-use crate::unit::Unit;
 
 impl Session<'_> {
     /// An error for each budget that a kernel is over.
     pub(super) fn check_budgets(
         &mut self,
-        unit: &Unit,
+        project: &Project,
         built: &[Built<'_>],
     ) -> Result<Vec<Diagnostic>> {
         let unmeasured: Vec<_> = built.iter().map(ptx_to_measure).collect();
         let is_measured: Vec<_> = unmeasured.iter().map(Option::is_some).collect();
         let images: Vec<_> = unmeasured.into_iter().flatten().collect();
-        let mut measured = self.measure(&images, unit.settings.limits)?.into_iter();
+        let mut measured = self.measure(&images, project.settings.limits)?.into_iter();
 
         let mut errors = Vec::new();
         for ((job, compiled), is_measured) in built.iter().zip(is_measured) {

@@ -6,13 +6,16 @@ use gpukernel_compiler::{Compiled, Outcome};
 use gpukernel_model::{Chip, Diagnostic, Location};
 
 use super::jobs::PlannedJob;
+use crate::advice::advised;
+use crate::job_id::Purpose;
+use crate::project::Project;
 use crate::shell::{Shell, Subject};
 
 /// Shows the jobs' warnings and errors in the order of the plan, each once for all its chips.
 pub(super) fn show(
     jobs: &[PlannedJob<'_>],
     outcomes: &[Option<Outcome<Compiled>>],
-    root: &Path,
+    project: &Project,
     shell: &Shell,
 ) {
     let finished: Vec<_> =
@@ -23,10 +26,12 @@ pub(super) fn show(
             for diagnostic in
                 outcome.as_ref().map_or_else(|errors| errors, |compiled| &compiled.warnings)
             {
-                match distinct.iter_mut().find(|(known, _)| *known == diagnostic) {
-                    Some((_, chips)) if chips.contains(&job.chip()) => {}
-                    Some((_, chips)) => chips.push(job.chip()),
-                    None => distinct.push((diagnostic, vec![job.chip()])),
+                let known = distinct.iter().position(|(known, _)| *known == diagnostic);
+                distinct.extend(known.is_none().then(|| (diagnostic, Vec::new())));
+                let place = known.unwrap_or(distinct.len() - 1);
+                // Host code is for no chip.
+                if job.id.purpose != Purpose::HostCode && !distinct[place].1.contains(&job.chip()) {
+                    distinct[place].1.push(job.chip());
                 }
             }
         }
@@ -35,15 +40,21 @@ pub(super) fn show(
             let mut diagnostic = diagnostic.clone();
             diagnostic.location.get_or_insert_with(|| found.location.clone());
             let subject = Subject { module: &found.info.name, chips: &chips };
-            shell.diagnostic_of(&anchored(diagnostic, &source.path, root), Some(subject));
+            let diagnostic = advised(diagnostic, project.medium(), Some(subject));
+            shell.diagnostic_of(&anchored(diagnostic, &source.path, &project.root), Some(subject));
         }
     }
 }
 
 /// The warning for a module with no image, whose `job` for signatures gave `errors`.
-pub(super) fn without_methods(job: &PlannedJob<'_>, errors: Vec<Diagnostic>) -> Diagnostic {
+pub(super) fn without_methods(
+    job: &PlannedJob<'_>,
+    errors: Vec<Diagnostic>,
+    project: &Project,
+) -> Diagnostic {
     let (name, chip) = (&job.found.info.name, job.chip());
-    let first = errors.into_iter().next();
+    let subject = Subject { module: name, chips: &[chip] };
+    let first = errors.into_iter().next().map(|it| advised(it, project.medium(), Some(subject)));
     let notes = first.iter().map(|error| format!("for {chip}: {}", error.message)).collect();
     let message = format!("`{name}` has no launch methods, since its kernels cannot be read");
     let warning = Diagnostic::warning(message).at(job.found.location.clone());

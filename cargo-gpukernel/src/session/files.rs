@@ -1,14 +1,15 @@
 //! The files that jobs read beyond their sources: libraries, headers and the vendors' tools.
 
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use gpukernel_build::shared::Fallible;
+use gpukernel_build::shared::digest::Reading;
+use gpukernel_build::shared::{Fallible, paths};
 use gpukernel_compiler::{Header, Tool, Toolkit};
 use gpukernel_model::Diagnostic;
 
+use super::changes;
 use crate::cache::{Cache, Digests, Ingredients, Needs};
 use crate::plan::PlannedTarget;
 use crate::toolkit;
@@ -26,11 +27,15 @@ impl Files {
     }
 
     pub(super) fn digest(&self, path: &Path) -> io::Result<String> {
-        self.digests.of(path, &self.cache)
+        self.digests.of(path, Reading::Code, &self.cache)
+    }
+
+    pub(super) fn exact_digest(&self, path: &Path) -> io::Result<String> {
+        self.digests.of(path, Reading::Data, &self.cache)
     }
 
     pub(super) fn tool(&self, tool: Tool) -> Option<&Path> {
-        self.toolkit.0.get(&tool)?.as_deref().ok()
+        self.toolkit.get(tool)
     }
 
     /// The digests of the libraries that a target links.
@@ -56,7 +61,8 @@ impl Files {
         let headers = needs.headers.iter().map(|header| {
             let path = header.path(root, &self.toolkit)?;
             let state = match header {
-                Header::Absent(_) => path.is_file().to_string(),
+                Header::Absent(name) => paths::has_appeared(root, name).to_string(),
+                Header::Data(_) | Header::System(_) => self.exact_digest(&path).ok()?,
                 _ => self.digest(&path).ok()?,
             };
             Some((header.to_string(), state))
@@ -66,23 +72,11 @@ impl Files {
 
     /// Whether something in `needs` changed after `start`, when a worker may have read it already.
     pub(super) fn changed_since(&self, start: SystemTime, needs: &Needs, root: &Path) -> bool {
-        let mut times = self.paths(needs, root).filter_map(|path| {
-            let file = path.metadata().ok()?;
-            let time = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
-            Some(SystemTime::UNIX_EPOCH + time)
-        });
-        times.any(|time| (start..=SystemTime::now()).contains(&time))
+        self.paths(needs, root).any(|path| changes::has_changed(&path, start))
     }
 
-    /// What a build script must watch for `needs`. Cargo would run it for ever if it watched a
-    /// file that is not there, so the folder stands in for that.
-    pub(super) fn to_watch(&self, needs: &Needs, root: &Path) -> impl Iterator<Item = PathBuf> {
-        self.paths(needs, root).filter_map(move |path| {
-            path.ancestors().take(2).find(|it| it.exists() && *it != root).map(Path::to_owned)
-        })
-    }
-
-    fn paths(&self, needs: &Needs, root: &Path) -> impl Iterator<Item = PathBuf> {
+    /// What a build script must watch for `needs`, whether or not it is there.
+    pub(super) fn paths(&self, needs: &Needs, root: &Path) -> impl Iterator<Item = PathBuf> {
         let tools = needs.tools.iter().filter_map(|&tool| self.tool(tool)).map(Path::to_owned);
         tools.chain(needs.headers.iter().filter_map(|header| header.path(root, &self.toolkit)))
     }

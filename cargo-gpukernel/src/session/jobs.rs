@@ -5,25 +5,25 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use gpukernel_compiler::{Compiled, Job, Outcome, Source};
-use gpukernel_model::Chip;
+use gpukernel_model::{CPU_INTERFACE, Chip};
 
 use super::files::Files;
 use super::scan::Scanned;
 use super::{Goal, Session, diagnostics};
 use crate::cache::{History, Ingredients, Miss, Needs, Record, Stored, Tier};
 use crate::failure::{Failure, Result};
+use crate::job_id::{JobId, Purpose};
 use crate::plan::{Found, Plan, PlannedTarget};
 use crate::pool::{Batch, Reply, Task, Work};
+use crate::project::Project;
 use crate::shell::{Message, Shell, counted};
-use crate::unit::Unit;
 
 /// About how many microseconds a job takes for each byte of its module, until it has been timed.
 const MICROS_PER_BYTE: u64 = 10;
 
 /// One module for one target.
 pub(super) struct PlannedJob<'a> {
-    /// What it is called in messages, histories and partitions: "`blas` for sm_80".
-    pub(super) name: String,
+    pub(super) id: JobId,
     /// Its module's place in the plan.
     pub(super) module: usize,
     pub(super) found: &'a Found,
@@ -36,11 +36,11 @@ pub(super) struct PlannedJob<'a> {
 
 impl PlannedJob<'_> {
     pub(super) fn chip(&self) -> Chip {
-        self.job.target.chip()
+        self.id.chip
     }
 
     pub(super) fn host(&self) -> Option<&str> {
-        (self.chip() == Chip::Cpu).then_some(&self.job.host)
+        self.id.host.as_deref()
     }
 
     fn work(&self, history: &History) -> Work {
@@ -49,11 +49,11 @@ impl PlannedJob<'_> {
             source: Some(Arc::clone(&self.source)),
             group: self.module,
             cost: history
-                .get(&self.name)
+                .get(&self.id)
                 .and_then(|last| last.micros)
                 .unwrap_or(self.estimated_micros),
             verb: "compiling",
-            object: self.name.clone(),
+            object: self.id.to_string(),
         }
     }
 
@@ -67,7 +67,7 @@ impl PlannedJob<'_> {
 
     /// Why it must be compiled.
     fn explain(&self, miss: Miss, history: &History, files: &Files) -> String {
-        let last = match (miss, history.get(&self.name)) {
+        let last = match (miss, history.get(&self.id)) {
             _ if !files.cache.is_enabled() => return "the cache is off".to_owned(),
             (Miss::Damaged, _) => return "its cache entry was damaged".to_owned(),
             (Miss::Absent, None) => return "it is new".to_owned(),
@@ -84,17 +84,14 @@ impl PlannedJob<'_> {
     }
 
     /// Counts the job, and tells those who asked where its result came from.
-    fn announce(&self, unit: &Unit, cached: bool, why: &str, shell: &mut Shell) {
+    fn announce(&self, project: &Project, cached: bool, why: &str, shell: &mut Shell) {
         if self.job.signatures_only {
             return;
         }
         let tally = shell.tally_mut();
         *(if cached { &mut tally.cached } else { &mut tally.compiled }) += 1;
-        shell.detail(
-            if cached { "Fresh" } else { "Compiled" },
-            format_args!("{}: {why}", self.name),
-        );
-        let (package, module) = (unit.package.as_deref(), &self.found.info.name);
+        shell.detail(if cached { "Fresh" } else { "Compiled" }, format_args!("{}: {why}", self.id));
+        let (package, module) = (project.package.as_deref(), &self.found.info.name);
         shell.message(&Message::Job {
             package,
             module,
@@ -109,18 +106,10 @@ impl PlannedJob<'_> {
 /// A job and its result.
 pub(super) type Built<'a> = (PlannedJob<'a>, Compiled);
 
-/// What a module's jobs are for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
-    Images,
-    /// The bindings of a module that gets no image.
-    Signatures,
-}
-
 impl Session<'_> {
     pub(super) fn jobs<'a>(
         &self,
-        unit: &Unit,
+        project: &Project,
         goal: &Goal,
         scanned: &Scanned,
         plan: &'a Plan,
@@ -138,25 +127,41 @@ impl Session<'_> {
             let source = &scanned.sources[&found.source];
             let targets =
                 if signatures_only { module.absent_target.as_slice() } else { &module.targets };
-            for planned in targets {
-                let chip = planned.target.chip();
-                let no_host = [String::new()];
-                for host in if chip == Chip::Cpu { &*goal.wanted.hosts } else { &no_host } {
+            let of_devices = targets.iter().map(|it| (it, None));
+            let of_host = module
+                .host
+                .iter()
+                .filter(|_| !signatures_only)
+                .map(|it| (&it.planned, Some(&it.side)));
+            for (planned, host_side) in of_devices.chain(of_host) {
+                let (chip, purpose) =
+                    (planned.target.chip(), host_side.map_or(purpose, |_| Purpose::HostCode));
+                let hosts = match (host_side, &goal.host_code_hosts) {
+                    (None, _) if chip.backend().is_gpu() => vec![None],
+                    (Some(_), Some(hosts)) => hosts.iter().cloned().map(Some).collect(),
+                    _ => goal.wanted.hosts.iter().cloned().map(Some).collect(),
+                };
+                for host in hosts {
+                    let with_source =
+                        |it: &Found| (Source::clone(&scanned.sources[&it.source]), it.info.index);
                     let job = Job {
                         module: found.info.index,
+                        joined: found
+                            .joined
+                            .as_ref()
+                            .map(|all| all.iter().map(with_source).collect()),
+                        host_side: host_side.cloned(),
                         target: planned.target.clone(),
-                        root: unit.root.clone(),
-                        host: host.clone(),
+                        root: project.root.clone(),
+                        host: host.clone().unwrap_or_default(),
+                        cpu_interface: goal.cpu_interface.unwrap_or(CPU_INTERFACE),
                         emit: if signatures_only { BTreeSet::new() } else { goal.emit.clone() },
                         signatures_only,
                         toolkit: self.files.toolkit.clone(),
                     };
-                    let libraries = self.files.libraries(planned, &unit.root)?;
-                    let on_host =
-                        if chip == Chip::Cpu { format!(" on {host}") } else { String::new() };
-                    let part = if signatures_only { "the signatures of " } else { "" };
+                    let libraries = self.files.libraries(planned, &project.root)?;
                     jobs.push(PlannedJob {
-                        name: format!("{part}`{}` for {chip}{on_host}", found.info.name),
+                        id: JobId { module: found.info.name.clone(), chip, host, purpose },
                         module: place,
                         found,
                         planned,
@@ -176,13 +181,13 @@ impl Session<'_> {
     /// to the remote one too.
     pub(super) fn compile<'a>(
         &mut self,
-        unit: &Unit,
+        project: &Project,
         jobs: Vec<PlannedJob<'a>>,
         share_hits: bool,
     ) -> Result<Vec<Built<'a>>> {
-        let batch = self.batch("Building", unit.settings.limits);
-        let outcomes = self.run(unit, &jobs, batch, share_hits)?;
-        diagnostics::show(&jobs, &outcomes, &unit.root, self.shell);
+        let batch = self.batch("Building", project.settings.limits);
+        let outcomes = self.run(project, &jobs, batch, share_hits)?;
+        diagnostics::show(&jobs, &outcomes, project, self.shell);
         let built =
             jobs.into_iter().zip(outcomes).map(|(job, outcome)| Some((job, outcome?.ok()?)));
         built.collect::<Option<_>>().ok_or(Failure::Reported)
@@ -192,16 +197,18 @@ impl Session<'_> {
     /// their target may have been left out for want of its vendor's headers.
     pub(super) fn read_signatures<'a>(
         &mut self,
-        unit: &Unit,
+        project: &Project,
         jobs: Vec<PlannedJob<'a>>,
     ) -> Result<Vec<Built<'a>>> {
-        let batch = Batch { keep_going: true, ..self.batch("Reading", unit.settings.limits) };
-        let outcomes = self.run(unit, &jobs, batch, false)?;
+        let batch = Batch { keep_going: true, ..self.batch("Reading", project.settings.limits) };
+        let outcomes = self.run(project, &jobs, batch, false)?;
         let mut read = Vec::new();
         for (job, outcome) in jobs.into_iter().zip(outcomes.into_iter().flatten()) {
             match outcome {
                 Ok(compiled) => read.push((job, compiled)),
-                Err(errors) => self.shell.diagnostic(&diagnostics::without_methods(&job, errors)),
+                Err(errors) => {
+                    self.shell.diagnostic(&diagnostics::without_methods(&job, errors, project))
+                }
             }
         }
         Ok(read)
@@ -210,15 +217,15 @@ impl Session<'_> {
     /// The outcome of each job, but for those that a failure kept from starting.
     fn run(
         &mut self,
-        unit: &Unit,
+        project: &Project,
         jobs: &[PlannedJob<'_>],
         batch: Batch,
         share_hits: bool,
     ) -> Result<Vec<Option<Outcome<Compiled>>>> {
-        let Self { shell, pool, files, inputs, .. } = self;
+        let Self { shell, pool, files, inputs, absent, .. } = self;
         let cache = &files.cache;
-        let resolve = |needs: &Needs| files.resolve(needs, &unit.root);
-        let mut history = History::load(cache, &unit.root);
+        let resolve = |needs: &Needs| files.resolve(needs, &project.root);
+        let mut history = History::load(cache, &project.root);
         let record = |job: &PlannedJob<'_>, compiled: &Compiled, micros| {
             let needs = Needs::of(compiled);
             let needed = resolve(&needs).unwrap_or_default();
@@ -241,8 +248,8 @@ impl Session<'_> {
                     );
                     let why =
                         if tier == Tier::Local { "in the cache" } else { "in the remote cache" };
-                    job.announce(unit, true, why, shell);
-                    history.note(&job.name, record(job, &compiled, None));
+                    job.announce(project, true, why, shell);
+                    history.note(&job.id, record(job, &compiled, None));
                     outcomes[index] = Some(Ok(compiled));
                 }
                 Err(miss) => misses.push((index, job.explain(miss, &history, files))),
@@ -255,7 +262,7 @@ impl Session<'_> {
         if !work.is_empty() {
             shell.status(
                 "Compiling",
-                format_args!("{} ({})", unit.title(), counted(work.len(), "job")),
+                format_args!("{} ({})", project.title(), counted(work.len(), "job")),
             );
         }
         let start = SystemTime::now();
@@ -266,17 +273,17 @@ impl Session<'_> {
                 let Reply::Compiled(compiled) = reply else {
                     unreachable!("a job is answered with images")
                 };
-                job.announce(unit, false, why, shell);
+                job.announce(project, false, why, shell);
                 let stored = Stored { compiled: *compiled, first_line: job.found.info.first_line };
                 if cache.is_enabled()
                     && job.has_same_libraries(files)
-                    && !files.changed_since(start, &Needs::of(&stored.compiled), &unit.root)
+                    && !files.changed_since(start, &Needs::of(&stored.compiled), &project.root)
                 {
                     for tier in [Tier::Local, Tier::Remote] {
                         cache.store(tier, &keys[*index], &stored, &resolve);
                     }
                     let micros = done.took.as_micros().try_into().ok();
-                    history.note(&job.name, record(job, &stored.compiled, micros));
+                    history.note(&job.id, record(job, &stored.compiled, micros));
                 }
                 stored.compiled
             }));
@@ -284,7 +291,9 @@ impl Session<'_> {
         history.save(cache);
 
         let needs: BTreeSet<_> = outcomes.iter().flatten().flatten().map(Needs::of).collect();
-        inputs.extend(needs.iter().flat_map(|needs| files.to_watch(needs, &unit.root)));
+        for path in needs.iter().flat_map(|needs| files.paths(needs, &project.root)) {
+            if path.exists() { &mut *inputs } else { &mut *absent }.insert(path);
+        }
         Ok(outcomes)
     }
 }

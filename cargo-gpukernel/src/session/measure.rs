@@ -10,6 +10,7 @@ use gpukernel_compiler::{Outcome, Tool};
 use gpukernel_model::{Chip, Resources};
 
 use super::Session;
+use crate::advice::{Medium, advised};
 use crate::cache::Key;
 use crate::failure::{Failure, Result};
 use crate::limits::Limits;
@@ -73,7 +74,9 @@ impl Session<'_> {
                 if !shown.contains(&error) {
                     let subject = Subject { module: ptx.module, chips: &[ptx.chip] };
                     let why = "budgets and reports need PTX assembled";
-                    self.shell.diagnostic_of(&error.clone().note(why), Some(subject));
+                    // Only tools can be in the way, so it does not matter where the settings are.
+                    let advised = advised(error.clone().note(why), Medium::Flags, Some(subject));
+                    self.shell.diagnostic_of(&advised, Some(subject));
                     shown.push(error);
                 }
             }

@@ -4,7 +4,9 @@ use std::str::FromStr;
 
 use sha2::{Digest, Sha256};
 
-/// The Kth of N shares. A job's share depends on its name alone, so adding or editing a module
+use crate::job_id::JobId;
+
+/// The Kth of N shares. A job's share depends on its identity alone, so adding or editing a module
 /// moves no other.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Partition {
@@ -13,8 +15,8 @@ pub(crate) struct Partition {
 }
 
 impl Partition {
-    pub(super) fn holds(self, job: &str) -> bool {
-        let digest = Sha256::digest(job);
+    pub(super) fn holds(self, job: &JobId) -> bool {
+        let digest = Sha256::digest(serde_json::json!(job).to_string());
         let number = digest.iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte));
         number % self.shares + 1 == self.share
     }

@@ -1,4 +1,4 @@
-//! Reads a unit's sources, and has the cache or the workers list the modules in each.
+//! Reads a project's sources, and has the cache or the workers list the modules in each.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -9,21 +9,24 @@ use gpukernel_build::shared::{Fallible, cannot, digest, paths};
 use gpukernel_compiler::{Language, ModuleInfo, Outcome, Source};
 use gpukernel_model::{Diagnostic, Location};
 
-use super::Session;
 use super::diagnostics::anchored;
+use super::{Goal, Session, rust};
+use crate::advice::advised;
 use crate::cache::Key;
 use crate::failure::{Failure, Result};
 use crate::plan::Found;
 use crate::pool::{Batch, Reply, Task, Work};
-use crate::unit::{self, Unit};
+use crate::project::{self, Project};
 
-/// A unit's sources, as they were when they were read.
+/// A project's sources, as they were when they were read.
 #[derive(Default)]
 pub(super) struct Scanned {
     pub(super) sources: BTreeMap<String, Arc<Source>>,
     /// The digest of each source, and of each library that the settings or sources name.
     pub(super) inputs: BTreeMap<String, String>,
     pub(super) modules: Vec<Found>,
+    /// Its Rust modules, whose sources are among the others.
+    pub(super) rust: Option<rust::Modules>,
     has_failed: bool,
 }
 
@@ -35,20 +38,20 @@ impl Scanned {
 }
 
 impl Session<'_> {
-    pub(super) fn scan(&mut self, unit: &Unit) -> Result<Scanned> {
-        self.inputs.extend(unit.searched.iter().chain(unit.sources.values()).cloned());
-        let mut libraries: BTreeSet<_> = unit.settings.libraries().cloned().collect();
-        let real = |name: &String| unit.root.join(name).canonicalize().ok();
+    pub(super) fn scan(&mut self, project: &Project, goal: &Goal) -> Result<Scanned> {
+        self.inputs.extend(project.searched.iter().chain(project.sources.values()).cloned());
+        let mut libraries: BTreeSet<_> = project.settings.libraries().cloned().collect();
+        let real = |name: &String| project.root.join(name).canonicalize().ok();
         let linked: BTreeSet<_> = libraries.iter().filter_map(real).collect();
 
         let mut scanned = Scanned::default();
         let mut outcomes = BTreeMap::new();
-        for (name, path) in &unit.sources {
+        for (name, path) in &project.sources {
             if !linked.is_empty() && real(name).is_some_and(|path| linked.contains(&path)) {
                 libraries.insert(name.clone());
                 continue;
             }
-            match read(name, path, unit) {
+            match read(name, path, project) {
                 Ok(source) => {
                     scanned.inputs.insert(name.clone(), digest::of_input(&source.bytes));
                     scanned.sources.insert(name.clone(), source.into());
@@ -56,37 +59,52 @@ impl Session<'_> {
                 Err(error) => _ = outcomes.insert(name.clone(), Err(vec![*error])),
             }
         }
-        outcomes.extend(self.list_modules(unit, &scanned)?);
+        if let Some(kernels) = &project.rust {
+            match self.rust_modules(project, kernels, goal) {
+                Ok(mut modules) => {
+                    scanned
+                        .sources
+                        .extend(modules.sources.drain(..).map(|it| (it.name.clone(), it.into())));
+                    scanned.rust = Some(modules);
+                }
+                Err(Failure::Reported) if self.keep_going => scanned.has_failed = true,
+                Err(failure) => return Err(failure),
+            }
+        }
+        outcomes.extend(self.list_modules(project, &scanned)?);
 
         // Only now is it known which files the sources' own target attributes link.
         let written = outcomes.values().flatten().flatten().flat_map(|module| &module.targets);
         let links = written.flat_map(|target| &target.options.link);
-        libraries.extend(links.map(|path| paths::name_from(&unit.root, path.as_ref())));
+        libraries.extend(links.map(|path| paths::name_from(&project.root, path.as_ref())));
         outcomes.retain(|name, _| !libraries.contains(name));
         for name in libraries {
             // One that cannot be read is an error of the jobs that link it, if there are any.
-            let path = unit.root.join(&name);
+            let path = project.root.join(&name);
             scanned.inputs.extend(self.files.digest(&path).ok().map(|digest| (name, digest)));
             self.inputs.extend(path.exists().then_some(path));
         }
 
         for (name, outcome) in outcomes {
-            let path = &unit.sources[&name];
+            let path = project.sources.get(&name).unwrap_or_else(|| &scanned.sources[&name].path);
             match outcome {
                 Ok(modules) => {
                     if modules.is_empty() {
                         let warning = Diagnostic::warning(format!("`{name}` holds no module"));
                         self.shell.diagnostic(&warning.help("remove it, or list it in `exclude`"));
                     }
-                    scanned
-                        .modules
-                        .extend(modules.into_iter().map(|info| found(&name, path, info)));
+                    scanned.modules.extend(
+                        modules
+                            .into_iter()
+                            .map(|info| found(&name, path, scanned.sources[&name].language, info)),
+                    );
                 }
                 Err(errors) => {
                     scanned.has_failed = true;
                     errors
                         .into_iter()
-                        .for_each(|e| self.shell.diagnostic(&anchored(e, path, &unit.root)));
+                        .map(|error| advised(error, project.medium(), None))
+                        .for_each(|e| self.shell.diagnostic(&anchored(e, path, &project.root)));
                 }
             }
         }
@@ -98,25 +116,25 @@ impl Session<'_> {
 
     fn list_modules(
         &mut self,
-        unit: &Unit,
+        project: &Project,
         scanned: &Scanned,
     ) -> Result<BTreeMap<String, Outcome<Vec<ModuleInfo>>>> {
-        let limits = unit.settings.limits;
+        let limits = project.settings.limits;
         let depth = limits.nesting_depth.to_string();
         let mut outcomes = BTreeMap::new();
         let (mut work, mut pending) = (Vec::new(), Vec::new());
         for (name, source) in &scanned.sources {
-            let key = Key::new("scan", &[name, &scanned.inputs[name], &depth]);
-            let comment: &[u8] = if source.language == Language::LlvmIr { b";" } else { b"//" };
+            let digest = scanned
+                .inputs
+                .get(name)
+                .cloned()
+                .unwrap_or_else(|| digest::of_bytes(&source.bytes));
+            let key = Key::new("scan", &[name, &digest, &depth]);
             if let Some(modules) = self.files.cache.get(&key) {
                 outcomes.insert(name.clone(), Ok(modules));
-            } else if let Some(error) =
-                limits.check_nesting(&source.bytes, comment).filter(|_| !source.language.is_cpp())
-            {
-                outcomes.insert(name.clone(), Err(vec![error]));
             } else {
                 work.push(Work {
-                    task: Task::Scan,
+                    task: Task::Scan { max_depth: limits.nesting_depth },
                     source: Some(Arc::clone(source)),
                     group: work.len(),
                     cost: source.bytes.len() as u64,
@@ -142,13 +160,13 @@ impl Session<'_> {
     }
 }
 
-fn read(name: &str, path: &Path, unit: &Unit) -> Fallible<Source> {
+fn read(name: &str, path: &Path, project: &Project) -> Fallible<Source> {
     let file = fs::metadata(path).map_err(cannot("read", name.as_ref()))?;
     let Some(language) = Language::of(path).filter(|_| file.is_file()) else {
-        let help = format!("sources are files that end in .{}", unit::extensions().join(", ."));
+        let help = format!("sources are files that end in .{}", project::extensions().join(", ."));
         return Err(Diagnostic::error(format!("`{name}` is no source")).help(help).into());
     };
-    if let Some(error) = unit.settings.limits.check_size(name, file.len()) {
+    if let Some(error) = project.settings.limits.check_size(name, file.len()) {
         return Err(error.into());
     }
     let bytes = fs::read(path).map_err(cannot("read", name.as_ref()))?;
@@ -157,9 +175,9 @@ fn read(name: &str, path: &Path, unit: &Unit) -> Fallible<Source> {
     Ok(Source { name, path: path.to_owned(), language, bytes })
 }
 
-fn found(name: &str, path: &Path, info: ModuleInfo) -> Found {
+fn found(name: &str, path: &Path, language: Language, info: ModuleInfo) -> Found {
     let own = info.location.as_ref().filter(|location| location.file.is_none());
     let (line, column) = own.map_or((0, 0), |location| (location.line, location.column));
     let location = Location { file: Some(path.to_string_lossy().into()), line, column };
-    Found { source: name.to_owned(), info, location }
+    Found { source: name.to_owned(), language, info, location, aliases: Vec::new(), joined: None }
 }

@@ -38,7 +38,7 @@ impl Layer {
     pub(crate) fn overlaid(mut self, upper: &Self, backend: Backend) -> Self {
         self.options = self.options.overlaid(&upper.options);
         self.options.retain_known(backend);
-        if backend != Backend::Cpu {
+        if backend.is_gpu() {
             self.budgets.extend(&upper.budgets);
         }
         self.places.extend(upper.places.clone());

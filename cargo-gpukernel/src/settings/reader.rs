@@ -13,11 +13,25 @@ use super::{Budget, Layer, Node, Rule, Scope, Settings, Stated, TargetEntry};
 use crate::limits::{MAX_JOB_SECONDS, MAX_NESTING_DEPTH, MAX_SOURCE_BYTES};
 use crate::suggest;
 
-const WORKSPACE_KEYS: &[&str] =
-    &["targets", "cpu-hosts", MAX_SOURCE_BYTES, MAX_NESTING_DEPTH, MAX_JOB_SECONDS];
-const PACKAGE_KEYS: &[&str] = &["sources", "exclude", "modules"];
-const RULE_KEYS: &[&str] =
-    &["match", "path", "targets", "extra-targets", "exclude-targets", "required-features"];
+const WORKSPACE_KEYS: &[&str] = &[
+    "targets",
+    "cpu-hosts",
+    "host-code-hosts",
+    MAX_SOURCE_BYTES,
+    MAX_NESTING_DEPTH,
+    MAX_JOB_SECONDS,
+];
+const PACKAGE_KEYS: &[&str] = &["sources", "exclude", "rust-sources", "rust-crates", "modules"];
+const RULE_KEYS: &[&str] = &[
+    "match",
+    "path",
+    "targets",
+    "extra-targets",
+    "exclude-targets",
+    "required-features",
+    "join",
+    "variants",
+];
 
 /// Reads the tables of one manifest.
 pub(super) struct Reader<'a> {
@@ -55,6 +69,8 @@ impl<'a> Reader<'a> {
                     settings.sources = Some(self.list(field, entry));
                 }
                 "exclude" => _ = self.list(field, Self::glob),
+                "rust-sources" => settings.rust_sources = self.list(field, Self::stated),
+                "rust-crates" => settings.rust_crates = self.list(field, Self::stated),
                 "modules" => settings.rules = self.list(field, Self::rule),
                 _ => self.inheritable(field, settings, &mut scope, &keys),
             }
@@ -73,6 +89,7 @@ impl<'a> Reader<'a> {
         let limit = match field.key {
             "targets" => return to.targets = self.list(field, Self::target),
             "cpu-hosts" => return to.cpu_hosts = self.list(field, Self::host),
+            "host-code-hosts" => return to.host_code_hosts = self.list(field, Self::host),
             MAX_SOURCE_BYTES => &mut to.limits.source_bytes,
             MAX_NESTING_DEPTH => &mut to.limits.nesting_depth,
             MAX_JOB_SECONDS => &mut to.limits.job_seconds,
@@ -96,6 +113,8 @@ impl<'a> Reader<'a> {
                         self.list(field, |reader, entry| reader.chip(entry, suggest::for_filter));
                 }
                 "required-features" => rule.required_features = self.list(field, Self::stated),
+                "join" => rule.join = self.stated(field),
+                "variants" => rule.variants = self.variants(field),
                 _ => self.scoped(field, &mut rule.scope, RULE_KEYS),
             }
         }
@@ -106,6 +125,26 @@ impl<'a> Reader<'a> {
             return self.refuse(error.at(table.location()).help(help));
         };
         Some(Rule { location: selector.location(), ..rule })
+    }
+
+    fn variants(&mut self, table: Node<'_>) -> Vec<(String, Scope)> {
+        let expected = "a table for each module, as in `variants.gemm_16.defines = [\"TILE=16\"]`";
+        let fields = table.fields().filter(|it| !it.is_empty());
+        let fields = self.expect(table, fields, expected).unwrap_or_default();
+        let variant = |named: Node<'_>| {
+            let mut scope = Scope::default();
+            for field in self.expect(named, named.fields(), expected).unwrap_or_default() {
+                if RULE_KEYS.contains(&field.key) {
+                    let error = Diagnostic::error(format!("a variant has no `{}`", field.key));
+                    let help = format!("set it in another rule, with `match = \"{}\"`", named.key);
+                    self.errors.push(error.at(field.key_location()).help(help));
+                } else {
+                    self.scoped(field, &mut scope, &[]);
+                }
+            }
+            (named.key.to_owned(), scope)
+        };
+        fields.into_iter().map(variant).collect()
     }
 
     fn target(&mut self, entry: Node<'_>) -> Option<TargetEntry> {

@@ -30,6 +30,7 @@ pub(crate) fn module(name: &str) -> ModuleInfo {
         fingerprint: String::new(),
         first_line: 1,
         has_assertions: false,
+        docs: Default::default(),
     }
 }
 
@@ -99,6 +100,14 @@ fn rules_need_a_sound_selector() {
     check("modules = [{ match = 'a)|(b' }]", "1:22 bad regex: unopened group");
     check("modules = [{ path = 'a/***' }]", "1:21 bad glob");
     check("modules = [{ ftz = true }]", "1:12 this rule does not say which modules it is for");
+}
+
+#[test]
+fn a_variant_has_only_options() {
+    check(
+        "modules = [{ match = 'a', variants.b.targets = [] }]",
+        "1:38 a variant has no `targets`",
+    );
 }
 
 #[test]

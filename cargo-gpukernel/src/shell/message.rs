@@ -4,7 +4,6 @@ use gpukernel_model::{Chip, Diagnostic, Location, Severity};
 use serde::Serialize;
 
 use super::Subject;
-use crate::report::Row;
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
@@ -32,7 +31,8 @@ pub(crate) enum Message<'a> {
         package: Option<&'a str>,
         path: String,
     },
-    Kernel(&'a Row),
+    /// A row of a report, which has its own fields.
+    Kernel(serde_json::Value),
     Tool {
         name: String,
         path: Option<String>,

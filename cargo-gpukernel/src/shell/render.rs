@@ -14,6 +14,10 @@ pub(super) fn render(
     subject: Option<Subject<'_>>,
     shorten: &dyn Fn(&str) -> String,
 ) -> String {
+    if let Some(rendered) = &diagnostic.rendered {
+        let help = diagnostic.help.iter().map(|help| format!("\n  = help: {help}"));
+        return rendered.trim_end().to_owned() + &help.collect::<String>();
+    }
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -23,7 +27,10 @@ pub(super) fn render(
     let others = labels.map(|label| excerpt(&label.location, Some(&label.message), shorten));
     let subject = subject.map(|Subject { module, chips }| {
         let chips: Vec<_> = chips.iter().map(ToString::to_string).collect();
-        format!("in the module `{module}`, for {}", chips.join(", "))
+        match chips.is_empty() {
+            true => format!("in the host code of the module `{module}`"),
+            false => format!("in the module `{module}`, for {}", chips.join(", ")),
+        }
     });
     let lines = |text: &String| text.lines().map(printable).collect::<Vec<_>>().join("\n");
     let notes =

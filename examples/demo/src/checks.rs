@@ -1,139 +1,130 @@
-//! Each function runs a kernel on seeded random data of the given size, and compares the result
-//! with what plain Rust computes.
+//! Runs seven algorithms on seeded random data of many sizes, and compares each result with what
+//! plain Rust computes.
 
 use std::fmt::Debug;
 use std::iter::repeat_with;
 
 use fastrand::Rng;
-use gpukernel::{Buffer, Device, Launch};
-
-use crate::kernels;
+use gpukernel::Result;
 
 /// A launch that failed, or a result that is wrong.
 pub type Outcome = Result<(), Box<dyn std::error::Error>>;
 
-/// `y = a * x + y`.
-pub fn saxpy(device: &Device, len: usize) -> Outcome {
-    let (a, host_x, host_y) = (1.5, floats(1, len), floats(2, len));
-
-    let blas = kernels::blas::load(device)?;
-    let x = device.upload(&host_x)?;
-    let mut y = device.upload(&host_y)?;
-    // SAFETY: each thread has its own element of `y`, and `x` is as long.
-    unsafe { blas.saxpy(Launch::linear(len, 256), a, &x, &mut y)? };
-
-    let expected = host_x.iter().zip(&host_y).map(|(x, y)| a * x + y);
-    compare(&y.download()?, expected, close(1e-6))
+/// The algorithms, as some kernels compute them. Matrices lie row by row.
+pub trait Algorithms {
+    /// `a * x + y`.
+    fn saxpy(&self, a: f32, x: &[f32], y: &[f32]) -> Result<Vec<f32>>;
+    /// The sum, unless there are no values.
+    fn reduction(&self, values: &[f32]) -> Result<Option<f32>>;
+    /// The product of an `m` by `k` and a `k` by `n` matrix.
+    fn matmul(&self, a: &[f32], b: &[f32], m_k_n: [usize; 3]) -> Result<Vec<f32>>;
+    /// The softmax of each row.
+    fn softmax(&self, x: &[f32], shape: [usize; 2]) -> Result<Vec<f32>>;
+    /// The running sum.
+    fn scan(&self, values: &[i32]) -> Result<Vec<i32>>;
+    /// How often each byte occurs.
+    fn histogram(&self, bytes: &[u8]) -> Result<Vec<i32>>;
+    /// The transpose.
+    fn transpose(&self, x: &[f32], shape: [usize; 2]) -> Result<Vec<f32>>;
 }
 
-/// The sum of an array, by summing the blocks' sums until one is left.
-pub fn reduction(device: &Device, len: usize) -> Outcome {
+/// Checks every algorithm, and prints how each did.
+pub fn all(it: &dyn Algorithms) -> Outcome {
+    // Empty, one thread, around one block, several blocks with a part of one more, and so many that
+    // their sums need several blocks too.
+    let lengths = [0, 1, 255, 256, 257, 5003, 256 * 256 + 9];
+    let products = [[1; 3], [16; 3], [17, 33, 15], [50, 129, 70], [0, 5, 5], [5, 0, 5], [5, 5, 0]];
+    let shapes =
+        [[0, 5], [3, 0], [1, 1], [16, 16], [3, 127], [2, 128], [7, 129], [19, 1001], [123, 77]];
+    let outcomes = [
+        check("saxpy", it, saxpy, &[&lengths[..], &[1_000_003]].concat()),
+        check("reduction", it, reduction, &lengths),
+        check("matmul", it, matmul, &products),
+        check("softmax", it, softmax, &shapes),
+        check("scan", it, scan, &lengths),
+        check("histogram", it, histogram, &[&lengths[..], &[1_000_003]].concat()),
+        check("transpose", it, transpose, &shapes),
+    ];
+    outcomes.into_iter().collect()
+}
+
+fn check<S: Copy + Debug>(
+    name: &str,
+    it: &dyn Algorithms,
+    one: fn(&dyn Algorithms, S) -> Outcome,
+    sizes: &[S],
+) -> Outcome {
+    let outcome = sizes.iter().try_for_each(|&size| {
+        one(it, size).map_err(|error| format!("{name} of size {size:?}: {error}"))
+    });
+    println!(
+        "  {name:<10} {}",
+        outcome.as_ref().err().map_or("ok, matches plain Rust", String::as_str)
+    );
+    Ok(outcome?)
+}
+
+/// Checks [`Algorithms::saxpy`] at one size.
+pub fn saxpy(it: &dyn Algorithms, len: usize) -> Outcome {
+    let (a, x, y) = (1.5, floats(1, len), floats(2, len));
+    compare(&it.saxpy(a, &x, &y)?, x.iter().zip(&y).map(|(x, y)| a * x + y), close(1e-6))
+}
+
+/// Checks [`Algorithms::reduction`] at one size.
+pub fn reduction(it: &dyn Algorithms, len: usize) -> Outcome {
     let values = floats(3, len);
-
-    let reduction = kernels::reduction::load(device)?;
-    let mut left = device.upload(&values)?;
-    while left.len() > 1 {
-        let mut sums = device.zeros(left.len().div_ceil(256))?;
-        // SAFETY: `sums` has an element for each block.
-        unsafe { reduction.block_sums(Launch::linear(left.len(), 256), &left, &mut sums)? };
-        left = sums;
-    }
-
     let expected = values.iter().map(|&value| f64::from(value)).reduce(|sum, value| sum + value);
-    compare(&left.download()?, expected.map(|sum| sum as f32), close(1e-5))
+    compare(it.reduction(&values)?.as_slice(), expected.map(|sum| sum as f32), close(1e-5))
 }
 
-/// The product of an `m` by `k` and a `k` by `n` matrix.
-pub fn matmul(device: &Device, [m, k, n]: [usize; 3]) -> Outcome {
-    let (host_a, host_b) = (floats(4, m * k), floats(5, k * n));
-
-    let blas = kernels::blas::load(device)?;
-    let (a, b) = (device.upload(&host_a)?, device.upload(&host_b)?);
-    let mut c = device.upload(&vec![f32::NAN; m * n])?;
-    // SAFETY: the three shapes agree, and each thread has its own element of `c`.
-    unsafe { blas.matmul(tiles(m, n), a.shaped([m, k]), b.shaped([k, n]), c.shaped_mut([m, n]))? };
-
-    let product = |row, column| (0..k).map(|i| host_a[row * k + i] * host_b[i * n + column]).sum();
-    compare(&c.download()?, (0..m * n).map(|at| product(at / n, at % n)), close(1e-5))
+/// Checks [`Algorithms::matmul`] at one size.
+pub fn matmul(it: &dyn Algorithms, [m, k, n]: [usize; 3]) -> Outcome {
+    let (a, b) = (floats(4, m * k), floats(5, k * n));
+    let product = |row, column| (0..k).map(|i| a[row * k + i] * b[i * n + column]).sum();
+    compare(
+        &it.matmul(&a, &b, [m, k, n])?,
+        (0..m * n).map(|at| product(at / n, at % n)),
+        close(1e-5),
+    )
 }
 
-/// The softmax of each row of a matrix.
-pub fn softmax(device: &Device, shape @ [rows, columns]: [usize; 2]) -> Outcome {
+/// Checks [`Algorithms::softmax`] at one size.
+pub fn softmax(it: &dyn Algorithms, shape @ [rows, columns]: [usize; 2]) -> Outcome {
     // So large that `exp` overflows unless the kernel subtracts the maximum.
     let values: Vec<_> = floats(6, rows * columns).iter().map(|x| 100.0 + 10.0 * x).collect();
-
-    let softmax = kernels::softmax::load(device)?;
-    let x = device.upload(&values)?;
-    let mut y = device.zeros(values.len())?;
-    let launch = Launch::new([rows, 1, 1], [128, 1, 1]);
-    // SAFETY: the shapes agree, and each block has its own row of `y`.
-    unsafe { softmax.rows(launch, x.shaped(shape), y.shaped_mut(shape))? };
-
     let expected = values.chunks(columns.max(1)).flat_map(|row| {
         let powers = row.iter().map(|&x| f64::from(x).exp());
         let sum: f64 = powers.clone().sum();
         powers.map(move |power| (power / sum) as f32)
     });
-    compare(&y.download()?, expected, close(1e-5))
+    compare(&it.softmax(&values, shape)?, expected, close(1e-5))
 }
 
-/// The running sum of an array.
-pub fn scan(device: &Device, len: usize) -> Outcome {
-    fn scan_in_place(scan: &kernels::scan::Kernels, x: &mut Buffer<i32>) -> gpukernel::Result<()> {
-        let launch = Launch::linear(x.len(), 256);
-        let mut totals = scan.device().zeros(x.len().div_ceil(256))?;
-        // SAFETY: `totals` has an element for each block.
-        unsafe { scan.within_blocks(launch, &mut *x, &mut totals)? };
-        if totals.len() > 1 {
-            scan_in_place(scan, &mut totals)?;
-            // SAFETY: as above.
-            unsafe { scan.across_blocks(launch, x, &totals)? };
-        }
-        Ok(())
-    }
-
+/// Checks [`Algorithms::scan`] at one size.
+pub fn scan(it: &dyn Algorithms, len: usize) -> Outcome {
     let values = random(7, len, |rng| rng.i32(-1000..1000));
-    let mut x = device.upload(&values)?;
-    scan_in_place(&kernels::scan::load(device)?, &mut x)?;
-
     let expected = values.iter().scan(0, |sum, value| {
         *sum += value;
         Some(*sum)
     });
-    compare(&x.download()?, expected, PartialEq::eq)
+    compare(&it.scan(&values)?, expected, PartialEq::eq)
 }
 
-/// How often each byte occurs in an array.
-pub fn histogram(device: &Device, len: usize) -> Outcome {
-    let bytes = random(8, len, |rng| rng.u8(..));
-
-    let histogram = kernels::histogram::load(device)?;
-    let buffer = device.upload(&bytes)?;
-    let (data, mut counts) = (buffer.slice(..).cast_signed(), device.zeros(256)?);
-    // SAFETY: a byte is a valid index into `counts`, which is only changed atomically.
-    unsafe { histogram.count_bytes(Launch::linear(len.div_ceil(32), 256), data, &mut counts)? };
-
-    let mut expected = [0; 256];
+/// Checks [`Algorithms::histogram`] at one size.
+pub fn histogram(it: &dyn Algorithms, len: usize) -> Outcome {
+    let (bytes, mut expected) = (random(8, len, |rng| rng.u8(..)), [0; 256]);
     bytes.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
-    compare(&counts.download()?, expected, PartialEq::eq)
+    compare(&it.histogram(&bytes)?, expected, PartialEq::eq)
 }
 
-/// The transpose of a matrix.
-pub fn transpose(device: &Device, [m, n]: [usize; 2]) -> Outcome {
+/// Checks [`Algorithms::transpose`] at one size.
+pub fn transpose(it: &dyn Algorithms, [m, n]: [usize; 2]) -> Outcome {
     let values = floats(9, m * n);
-
-    let transpose = kernels::transpose::load(device)?;
-    let x = device.upload(&values)?;
-    let mut y = device.zeros(values.len())?;
-    // SAFETY: the shapes mirror each other, and each thread has its own element of `y`.
-    unsafe { transpose.tiled(tiles(m, n), x.shaped([m, n]), y.shaped_mut([n, m]))? };
-
-    compare(&y.download()?, (0..m * n).map(|at| values[at % m * n + at / m]), PartialEq::eq)
-}
-
-/// A thread for each element of a matrix, in blocks of 16 by 16.
-fn tiles(rows: usize, columns: usize) -> Launch<'static> {
-    Launch::new([columns.div_ceil(16), rows.div_ceil(16), 1], [16, 16, 1])
+    compare(
+        &it.transpose(&values, [m, n])?,
+        (0..m * n).map(|at| values[at % m * n + at / m]),
+        PartialEq::eq,
+    )
 }
 
 fn random<T>(seed: u64, len: usize, draw: fn(&mut Rng) -> T) -> Vec<T> {

@@ -24,18 +24,7 @@ fn main() -> Outcome {
         }
     }
 
-    let device = &Device::open_for(&blas::MODULE)?;
+    let device = Device::open_for(&blas::MODULE)?;
     println!("\nRunning on {device}");
-    report("saxpy", checks::saxpy(device, 100_003))?;
-    report("reduction", checks::reduction(device, 30_011))?;
-    report("matmul", checks::matmul(device, [67, 45, 83]))?;
-    report("softmax", checks::softmax(device, [21, 1001]))?;
-    report("scan", checks::scan(device, 10_007))?;
-    report("histogram", checks::histogram(device, 100_003))?;
-    report("transpose", checks::transpose(device, [123, 77]))
-}
-
-fn report(name: &str, outcome: Outcome) -> Outcome {
-    println!("  {name:<10} {}", if outcome.is_ok() { "ok, matches plain Rust" } else { "FAILED" });
-    outcome
+    checks::all(&demo::InMlir(device))
 }

@@ -4,6 +4,25 @@ use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
 
+/// How the compiler reads a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// As code, whose line ends and byte-order mark mean nothing.
+    Code,
+    /// Byte for byte, as `#embed` does.
+    Data,
+}
+
+impl Reading {
+    /// A digest of as much of `bytes` as counts.
+    pub fn digest(self, bytes: &[u8]) -> String {
+        match self {
+            Self::Code => of_input(bytes),
+            Self::Data => of_bytes(bytes),
+        }
+    }
+}
+
 /// The SHA-256 of `bytes`, in hexadecimal.
 pub fn of_bytes(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))

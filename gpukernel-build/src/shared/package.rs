@@ -1,12 +1,12 @@
 //! A package's settings as its manifest and its workspace's have them, found without Cargo.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use gpukernel_model::Diagnostic;
 use gpukernel_model::manifest::Origin;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Fallible, cannot, paths};
 
@@ -35,6 +35,10 @@ pub struct Package {
     pub workspace_root: PathBuf,
     /// Whether `cargo package` wrote its manifest. Whatever lies around it is then a stranger's.
     pub is_packaged: bool,
+    /// All of its manifest.
+    pub manifest: Value,
+    /// The `[workspace]` table of its workspace, or null.
+    pub workspace: Value,
 }
 
 impl Package {
@@ -53,7 +57,58 @@ impl Package {
             member: paths::name_from(&workspace_root, root),
             workspace_root,
             is_packaged,
+            manifest,
+            workspace,
         })
+    }
+
+    /// An entry of `[dependencies]` as a table, with what it inherits from the workspace. Its
+    /// `path` starts from the package.
+    pub fn dependency(&self, key: &str) -> Option<Value> {
+        let as_table = |entry: &Value, base: &Path| {
+            let mut table =
+                if entry.is_string() { json!({ "version": entry }) } else { entry.clone() };
+            if let Some(path) = table["path"].as_str() {
+                table["path"] = paths::name_from(&self.root, &base.join(path)).into();
+            }
+            table.is_object().then_some(table)
+        };
+        let own = as_table(&self.manifest["dependencies"][key], &self.root)?;
+        if own["workspace"] != true {
+            return Some(own);
+        }
+        let mut entry = as_table(&self.workspace["dependencies"][key], &self.workspace_root)?;
+        entry["features"] = strings(&entry["features"]).chain(strings(&own["features"])).collect();
+        for key in ["optional", "default-features"].into_iter().filter(|&key| own[key] == true) {
+            entry[key] = true.into();
+        }
+        Some(entry)
+    }
+
+    /// For each of its features, the entries that turn on something in `rust-crates`.
+    pub fn forwarded_features(&self) -> BTreeMap<String, Vec<String>> {
+        let crates: Vec<_> = strings(&self.settings["rust-crates"]).collect();
+        let features = self.manifest["features"].as_object().into_iter().flatten();
+        let mut forwarded: BTreeMap<_, Vec<_>> = features
+            .map(|(name, list)| (name.clone(), strings(list).map(str::to_owned).collect()))
+            .collect();
+        for key in &crates {
+            let explicit = format!("dep:{key}");
+            // Cargo gives an optional dependency a feature of its name, unless some feature names it.
+            if self.features.contains(*key)
+                && !forwarded.values().flatten().any(|it| *it == explicit)
+            {
+                forwarded.entry((*key).to_owned()).or_default().push(explicit);
+            }
+        }
+        for entries in forwarded.values_mut() {
+            entries.retain(|entry| {
+                let key = entry.strip_prefix("dep:").or(entry.split_once('/').map(|it| it.0));
+                key.is_some_and(|key| crates.contains(&key.trim_end_matches('?')))
+            });
+        }
+        forwarded.retain(|_, entries| !entries.is_empty());
+        forwarded
     }
 
     /// Gives a packaged crate back the workspace's settings, which Cargo dropped from it.
@@ -75,7 +130,8 @@ impl Package {
     }
 }
 
-fn read_manifest(folder: &Path) -> Fallible<(String, Value)> {
+/// The text and the contents of the `Cargo.toml` in `folder`.
+pub fn read_manifest(folder: &Path) -> Fallible<(String, Value)> {
     let path = folder.join(CARGO_TOML);
     let text = fs::read_to_string(&path).map_err(cannot("read", &path))?;
     let mut manifest: Value = toml::from_str(&text).map_err(|cause| {
@@ -118,7 +174,7 @@ fn workspace_of(
             return Ok(Some((folder.to_owned(), workspace)));
         }
         if outer["package"]["workspace"].is_string() {
-            return workspace_of(folder, &serde_json::json!({ "package": outer["package"] }), None);
+            return workspace_of(folder, &json!({ "package": outer["package"] }), None);
         }
     }
     Ok(None)

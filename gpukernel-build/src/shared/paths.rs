@@ -24,9 +24,10 @@ pub fn name_from(base: &Path, path: &Path) -> String {
     up.chain(down).collect::<Vec<_>>().join("/")
 }
 
-/// Whether a name leads out of the folder that it starts from.
-pub fn is_outside(name: &str) -> bool {
-    name.split('/').next() == Some("..")
+/// Whether something has appeared where the compiler found nothing: a file, or for a name that ends
+/// in `/`, a folder too.
+pub fn has_appeared(root: &Path, name: &str) -> bool {
+    name.strip_suffix('/').map_or_else(|| root.join(name).is_file(), |it| root.join(it).exists())
 }
 
 #[cfg(test)]

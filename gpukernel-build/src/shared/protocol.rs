@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 /// The hidden subcommand that takes a request.
 pub const SUBCOMMAND: &str = "build-script";
 
-/// The version that this release sends, and the newest that it answers.
-pub const VERSION: u32 = 1;
+/// The newest version that this release answers. It sends the lowest that has all of a request.
+pub const VERSION: u32 = 2;
 
 /// A request to compile one package.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -30,12 +30,20 @@ pub struct Request {
     pub root: PathBuf,
     /// The sources that the script added.
     pub generated: Vec<Generated>,
+    /// The macros that it defined, from version 2 on.
+    pub defines: Vec<String>,
+    /// The folders of headers that it added, from the package's; from version 2 on.
+    pub include_dirs: Vec<String>,
     /// The chips, features and host.
     pub wanted: Wanted,
     /// The most jobs at a time.
     pub jobs: Option<usize>,
     /// Where the artifact set goes.
     pub out_dir: PathBuf,
+    /// Whether the script heeds [`Response::absent`].
+    pub watches_absent: bool,
+    /// The latest cpu interface that the run time of its release takes, if that is above 1.
+    pub cpu_interface: Option<u32>,
 }
 
 /// A source that a build script added.
@@ -53,6 +61,8 @@ pub struct Generated {
 pub struct Response {
     /// The files and folders that the result depends on.
     pub paths: BTreeSet<PathBuf>,
+    /// The paths that have nothing, and at which a new file would change the result.
+    pub absent: BTreeSet<PathBuf>,
     /// The environment variables that it depends on.
     pub variables: BTreeSet<String>,
 }

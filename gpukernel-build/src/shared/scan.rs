@@ -108,7 +108,7 @@ pub fn scan(root: &Path, settings: &Value, extensions: &[String]) -> Fallible<Sc
 
 /// The files at or below `base`, in the order of their names. A broken link is an error only where
 /// `is_source` says that it should have led to a source.
-fn files_below(base: &Path, is_source: impl Fn(&Path) -> bool) -> Fallible<Vec<PathBuf>> {
+pub fn files_below(base: &Path, is_source: impl Fn(&Path) -> bool) -> Fallible<Vec<PathBuf>> {
     let walk = WalkDir::new(base).follow_links(true).sort_by_file_name().into_iter();
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_foreign(entry)) {

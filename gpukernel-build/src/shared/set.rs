@@ -6,6 +6,7 @@ use std::path::Path;
 
 use gpukernel_model::Diagnostic;
 use gpukernel_model::manifest::{self, Manifest, ManifestError, Origin};
+use serde_json::Value;
 
 use super::{Fallible, cannot, digest};
 
@@ -26,8 +27,12 @@ impl ArtifactSet {
 
     /// Reads and checks the files that `manifest` names.
     pub fn read_files(folder: &Path, manifest: Manifest) -> Fallible<Self> {
-        if manifest.seal != seal(&manifest) {
-            let path = folder.join(manifest::FILE_NAME);
+        let path = folder.join(manifest::FILE_NAME);
+        // The text may have fields that this release does not know.
+        let is_whole = manifest.digest.is_empty()
+            || serde_json::from_slice(&read_json(&path)?)
+                .is_ok_and(|json| digest_of_rest(json) == manifest.digest);
+        if !is_whole || manifest.seal != seal(&manifest) {
             let message = format!("`{}` was merged or edited since it was written", path.display());
             return Err(Diagnostic::error(message).into());
         }
@@ -49,7 +54,7 @@ impl ArtifactSet {
 
     /// Writes the set into an empty or missing `folder`, the manifest last.
     pub fn write(&self, folder: &Path) -> Fallible<()> {
-        let json = Manifest { seal: seal(&self.manifest), ..self.manifest.clone() }.to_json();
+        let json = sealed(self.manifest.clone()).to_json();
         let named = self.manifest.files().map(|(name, _)| name);
         let files = named.filter_map(|name| Some((name, self.files.get(name)?.as_slice())));
         for (name, bytes) in files.chain([(manifest::FILE_NAME, json.as_bytes())]) {
@@ -57,6 +62,22 @@ impl ArtifactSet {
         }
         Ok(())
     }
+}
+
+/// `manifest` with the digests that show it to be unedited.
+pub fn sealed(mut manifest: Manifest) -> Manifest {
+    manifest.seal = seal(&manifest);
+    manifest.digest = digest_of_rest(serde_json::json!(manifest));
+    manifest
+}
+
+/// A manifest's `digest`. Stored sets hold it, so its recipe never changes.
+fn digest_of_rest(mut json: Value) -> String {
+    if let Some(fields) = json.as_object_mut() {
+        fields.retain(|name, _| name != "digest" && name != "compiler");
+    }
+    json.sort_all_objects();
+    digest::of_bytes(json.to_string().as_bytes())
 }
 
 /// What ties a manifest's files to its origin. Stored sets hold it, so its recipe never changes.
@@ -89,9 +110,7 @@ pub fn read_manifest(folder: &Path) -> Fallible<Manifest> {
 /// The same, with mere damage as the inner error.
 pub fn read_manifest_unless_damaged(folder: &Path) -> Fallible<Result<Manifest, Diagnostic>> {
     let path = folder.join(manifest::FILE_NAME);
-    let json = fs::read(&path).map_err(cannot("read", &path))?;
-    let cause = match Manifest::from_json(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json))
-    {
+    let cause = match Manifest::from_json(&read_json(&path)?) {
         Ok(manifest) => return Ok(Ok(manifest)),
         Err(cause) => cause,
     };
@@ -103,4 +122,9 @@ pub fn read_manifest_unless_damaged(folder: &Path) -> Fallible<Result<Manifest, 
         }
         _ => Err(error.into()),
     }
+}
+
+fn read_json(path: &Path) -> Fallible<Vec<u8>> {
+    let json = fs::read(path).map_err(cannot("read", path))?;
+    Ok(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json).to_vec())
 }

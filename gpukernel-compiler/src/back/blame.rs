@@ -1,9 +1,8 @@
 //! Finds the operation in the source that a chip cannot run.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 
-use gpukernel_model::{Backend, Diagnostic, Location};
+use gpukernel_model::{Diagnostic, Location};
 use inkwell::llvm_sys::LLVMOpcode;
 
 use super::Build;
@@ -11,15 +10,11 @@ use crate::Outcome;
 use crate::llvm::{Machine, Output, Unit, Value, isolated};
 use crate::unsupported::unsupported;
 
-/// The intrinsics of each vendor start with one of these.
-pub(super) const NVVM: &str = "llvm.nvvm.";
-pub(super) const AMDGCN: &str = "llvm.amdgcn.";
-
 impl Build<'_> {
     /// Where an instruction comes from.
     pub(super) fn locate(&self, instruction: Value<'_>) -> Option<Location> {
-        match instruction.position() {
-            Some((file, line, column)) => Some(self.source.location(&file, line, column)),
+        match instruction.blamed_position() {
+            Some((file, line, column)) => Some(self.location(&file, line, column)),
             None => self.program.mentions.get(&instruction.callee()?.name()).cloned(),
         }
     }
@@ -29,12 +24,7 @@ impl Build<'_> {
     pub(super) fn unsupported_at(&self, location: Option<Location>, name: &str) -> Diagnostic {
         let operation =
             location.as_ref().and_then(|location| self.program.operations.get(location));
-        unsupported(
-            operation.map_or(name, String::as_str),
-            &self.program.name,
-            self.target().chip(),
-        )
-        .at(location)
+        unsupported(operation.map_or(name, String::as_str), self.target().chip()).at(location)
     }
 
     pub(super) fn unsupported(&self, instruction: Value<'_>) -> Diagnostic {
@@ -47,16 +37,11 @@ impl Build<'_> {
     }
 }
 
-/// Refuses intrinsics that start with one of `prefixes`: those of another vendor.
-pub(super) fn refuse_intrinsics(
-    build: &Build<'_>,
-    unit: &Unit<'_>,
-    prefixes: &[&str],
-) -> Outcome<()> {
-    let foreign = unit
-        .imports()
-        .into_iter()
-        .filter(|function| prefixes.iter().any(|prefix| function.name().starts_with(prefix)));
+/// Refuses the intrinsics of other architectures.
+pub(super) fn refuse_foreign_intrinsics(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
+    let is_own =
+        |it: Value<'_>| build.traits.intrinsics.iter().any(|own| it.name().starts_with(own));
+    let foreign = unit.imports().into_iter().filter(|&it| it.is_target_intrinsic() && !is_own(it));
     match foreign.flat_map(Value::calls).next() {
         Some(call) => Err(build.unsupported(call).into()),
         None => Ok(()),
@@ -67,9 +52,9 @@ pub(super) fn refuse_intrinsics(
 /// vendors' libraries use only what every chip has, so this is asked before they are linked.
 pub(super) fn may_abort(unit: &Unit<'_>) -> bool {
     let is_vendors = |callee: Value<'_>| {
-        let name = callee.name();
         callee.is_inline_asm()
-            || [NVVM, AMDGCN, "llvm.stacksave"].iter().any(|prefix| name.starts_with(prefix))
+            || callee.is_target_intrinsic()
+            || callee.intrinsic().as_deref() == Some("llvm.stacksave")
     };
     unit.instructions().into_iter().any(|instruction| match instruction.opcode() {
         Some(LLVMOpcode::LLVMAlloca) => !instruction.is_static_alloca(),
@@ -84,7 +69,7 @@ pub(super) fn emit_copy(
     unit: &Unit<'_>,
     output: Output,
 ) -> Result<Vec<u8>, String> {
-    isolated(|| machine.emit(unit.session().parse(&unit.bitcode())?, output))
+    isolated(|| machine.emit(unit.llvm().parse(&unit.bitcode())?, output))
 }
 
 /// Turns the code generator's `error` into one that names the operation, by trying each intrinsic
@@ -95,45 +80,13 @@ pub(super) fn explain(
     unit: &Unit<'_>,
     error: &str,
 ) -> Vec<Diagnostic> {
-    // Only the making of an object reads inline assembly, and NVIDIA's back end makes none.
-    let is_nvidia = build.target().chip().backend() == Backend::Nvvm;
-    let output = if is_nvidia { Output::Assembly } else { Output::Object };
     let mut tried = HashSet::new();
     let culprit = unit.instructions().into_iter().find(|&instruction| {
-        probe(instruction).is_some_and(|probe| {
-            tried.insert(probe.clone())
-                && unit.session().parse(probe.as_bytes()).is_ok_and(|mut alone| {
-                    machine.claim(&mut alone);
-                    isolated(|| machine.emit(alone, output)).is_err()
-                })
+        unit.isolate(instruction).is_some_and(|mut alone| {
+            machine.claim(&mut alone);
+            tried.insert(alone.bitcode())
+                && isolated(|| machine.emit(alone, build.traits.output)).is_err()
         })
     });
     culprit.map_or_else(|| build.failure(error), |call| build.unsupported(call).into())
-}
-
-/// IR for a function that does nothing but this call, on values that LLVM cannot see through.
-fn probe(call: Value<'_>) -> Option<String> {
-    let callee = call.callee()?;
-    let callee = match callee.is_inline_asm() {
-        true => callee.to_string().trim_start_matches("ptr ").to_owned(),
-        false => format!("@{}", callee.is_intrinsic().then(|| callee.name())?),
-    };
-    let mut text = String::from("define void @probe(ptr %memory) {\n");
-    let mut arguments = Vec::new();
-    for (index, argument) in call.arguments().into_iter().enumerate() {
-        let ty = argument.ty();
-        if argument.is_constant() && ty.address_space().is_none() {
-            arguments.push(argument.to_string());
-        } else {
-            writeln!(text, "%a{index} = load volatile {ty}, ptr %memory").ok()?;
-            arguments.push(format!("{ty} %a{index}"));
-        }
-    }
-    let (ty, arguments) = (call.ty(), arguments.join(", "));
-    Some(match ty.is_void() {
-        true => format!("{text}call void {callee}({arguments})\nret void\n}}"),
-        false => format!(
-            "{text}%r = call {ty} {callee}({arguments})\nstore volatile {ty} %r, ptr %memory\nret void\n}}"
-        ),
-    })
 }

@@ -1,12 +1,13 @@
 //! Describes each kernel for the manifest, and gives its function a form that any chip can launch.
 
-use gpukernel_model::{Chip, Diagnostic, Kernel, LaunchBounds};
+use gpukernel_model::{Diagnostic, Kernel, LaunchBounds, Obstacle};
 use inkwell::llvm_sys::LLVMLinkage;
 
 use super::{Build, params, symbols};
 use crate::Outcome;
+use crate::interface::{Function, SHARED};
 use crate::llvm::{Place, TypeKind, Unit, Value};
-use crate::program::{SHARED, Signature};
+use crate::program::Signature;
 
 /// The most threads in a block, on every chip.
 pub(super) const MAX_THREADS: u32 = 1024;
@@ -32,19 +33,10 @@ fn describe_one(build: &mut Build<'_>, unit: &Unit<'_>, signature: &Signature) -
     }
 
     let editor = unit.editor();
-    let mut symbol = symbols::portable(&signature.function);
-    if symbol != signature.function {
-        let is_taken = |symbol: &str| {
-            unit.functions().into_iter().chain(unit.variables()).any(|it| it.name() == symbol)
-        };
-        while is_taken(&symbol) {
-            symbol.push('_');
-        }
-        editor.rename(function, &symbol);
-    }
+    let symbol = symbols::make_portable(unit, function);
     editor.set_linkage(function, LLVMLinkage::LLVMExternalLinkage);
 
-    let max_align = if matches!(build.target().chip(), Chip::Nvidia(_)) { 128 } else { u64::MAX };
+    let max_align = build.traits.max_param_align;
     let kernel = Kernel {
         name: name.clone(),
         symbol,
@@ -55,7 +47,7 @@ fn describe_one(build: &mut Build<'_>, unit: &Unit<'_>, signature: &Signature) -
         shared_bytes: shared_bytes(unit, function),
         resources: None,
     };
-    if matches!(function.content_type().kind(), TypeKind::Function { result } if !result.is_void())
+    if matches!(function.content_type().kind(), TypeKind::Function { result, .. } if !result.is_void())
     {
         let warning = Diagnostic::warning(format!(
             "the kernel `{name}` returns a value, which no launch can receive"
@@ -71,7 +63,7 @@ fn describe_one(build: &mut Build<'_>, unit: &Unit<'_>, signature: &Signature) -
 }
 
 /// The static shared memory that a kernel can reach.
-pub(super) fn shared_bytes(unit: &Unit<'_>, kernel: Value<'_>) -> u32 {
+fn shared_bytes(unit: &Unit<'_>, kernel: Value<'_>) -> u32 {
     let layout = unit.layout();
     let variables = kernel
         .reachable()
@@ -115,6 +107,9 @@ fn bounds(function: Value<'_>, mut bounds: LaunchBounds) -> Result<LaunchBounds,
     bounds.max_cluster_blocks = numbers("nvvm.maxclusterrank").map(sizes).map(product);
     bounds.blocks_are_clusters = function.has_attribute(Place::Function, "nvvm.blocksareclusters");
 
+    let mut reached = function.reachable().into_iter().filter_map(Function::of);
+    bounds.is_cooperative |= reached.any(|it| it == Function::GridBarrier);
+
     let flat = numbers("amdgpu-flat-work-group-size").map(sizes);
     let limits = [
         bounds.max_threads,
@@ -137,38 +132,40 @@ fn bounds(function: Value<'_>, mut bounds: LaunchBounds) -> Result<LaunchBounds,
     }
 }
 
-/// Fails at the first kernel that has a `problem`, which completes "the kernel `name` …".
-pub(super) fn check_each(
+/// The error for the first kernel that has a `problem`, which completes "the kernel `name` …".
+pub(super) fn first_problem(
     build: &Build<'_>,
-    help: &str,
     problem: impl Fn(&Kernel) -> Option<String>,
-) -> Outcome<()> {
-    for (kernel, signature) in build.kernels().iter().zip(&build.program.kernels) {
-        if let Some(problem) = problem(kernel) {
-            let error = Diagnostic::error(format!("the kernel `{}` {problem}", kernel.name));
-            return Err(error.at(signature.location.clone()).help(help).into());
-        }
-    }
-    Ok(())
+) -> Option<Diagnostic> {
+    build.kernels().iter().zip(&build.program.kernels).find_map(|(kernel, signature)| {
+        let error = Diagnostic::error(format!("the kernel `{}` {}", kernel.name, problem(kernel)?));
+        Some(error.at(signature.location.clone()))
+    })
 }
 
 pub(super) fn refuse_clusters(build: &Build<'_>) -> Outcome<()> {
     let chip = build.target().chip();
-    check_each(
-        build,
-        "clusters need sm_90 or later; leave the other chips out with `exclude-targets`",
-        |kernel| {
-            let has_clusters =
-                kernel.bounds.cluster.is_some() || kernel.bounds.max_cluster_blocks.is_some();
-            has_clusters.then(|| format!("runs in clusters, which {chip} does not have"))
-        },
-    )
+    let error = first_problem(build, |Kernel { bounds, .. }| {
+        (bounds.cluster.is_some() || bounds.max_cluster_blocks.is_some())
+            .then(|| format!("runs in clusters, which {chip} does not have"))
+    });
+    error.map_or(Ok(()), |it| {
+        Err(it.note("clusters need sm_90 or later").because(Obstacle::Chip).into())
+    })
 }
 
-pub(super) fn limit_shared_bytes(build: &Build<'_>, limit: u32, help: &str) -> Outcome<()> {
+/// Counts the static shared memory again, now that `unit` has all its libraries. Gives the error
+/// for a kernel that has more than `limit`.
+pub(super) fn count_shared_bytes(
+    build: &mut Build<'_>,
+    unit: &Unit<'_>,
+    limit: u32,
+) -> Option<Diagnostic> {
+    for kernel in &mut build.result.kernels {
+        kernel.shared_bytes = unit.function(&kernel.symbol).map_or(0, |it| shared_bytes(unit, it));
+    }
     let chip = build.target().chip();
-    check_each(build, help, |kernel| {
-        let bytes = kernel.shared_bytes;
+    first_problem(build, |&Kernel { shared_bytes: bytes, .. }| {
         (bytes > limit).then(|| {
             format!("has {bytes} bytes of static shared memory, but {chip} allows {limit}")
         })

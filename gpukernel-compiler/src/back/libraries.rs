@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
-use gpukernel_model::Diagnostic;
+use gpukernel_model::{Backend, Diagnostic};
 
 use super::Build;
-use crate::llvm::{Unit, Value};
+use crate::llvm::{Unit, Value, demangle};
 use crate::source::normalize;
 use crate::{Outcome, Tool};
 
 /// The libraries that have been read, each with the time and size that its file had.
 #[derive(Default)]
-pub(crate) struct Libraries(HashMap<PathBuf, ((SystemTime, u64), Vec<u8>)>);
+pub(super) struct Libraries(HashMap<PathBuf, ((SystemTime, u64), Vec<u8>)>);
 
 impl Libraries {
     fn read(&mut self, path: &Path) -> io::Result<&[u8]> {
@@ -30,13 +30,14 @@ impl Libraries {
 /// Links what the unit needs from the libraries in `link`, which may need each other in any order.
 pub(super) fn link_users(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome<()> {
     let job = build.job;
-    let imports = |unit: &Unit<'_>| unit.imports().into_iter().map(Value::name).collect::<Vec<_>>();
+    let lacking =
+        |unit: &Unit<'_>| unit.undefined().into_iter().map(Value::name).collect::<Vec<_>>();
     loop {
-        let before = imports(unit);
+        let before = lacking(unit);
         for name in &job.target.options().link {
             link(build, unit, &job.root.join(name), name)?;
         }
-        if imports(unit) == before {
+        if lacking(unit) == before {
             return Ok(());
         }
     }
@@ -69,15 +70,16 @@ fn link(build: &mut Build<'_>, unit: &mut Unit<'_>, path: &Path, name: &str) -> 
     };
     let bytes = build.libraries.read(path).map_err(|error| refuse(&error.to_string()))?;
     let library = match bytes.starts_with(b"BC") {
-        true => unit.session().parse_lazily(bytes),
-        false => unit.session().parse(&normalize(bytes)),
+        true => unit.llvm().parse_lazily(bytes),
+        false => unit.llvm().parse(&normalize(bytes)).map_err(String::from),
     };
     let library = library
         .map_err(|error| refuse(&format!("it is not LLVM IR that LLVM 22 can read: {error}")))?;
 
-    let (theirs, ours) = (library.triple(), unit.triple());
-    let is_foreign = |vendor: &str| theirs.starts_with(vendor) && !ours.starts_with(vendor);
-    if is_foreign("nvptx") || is_foreign("amdgcn") {
+    let theirs = library.triple();
+    let mut architectures =
+        Backend::ALL.into_iter().filter_map(|it| super::traits(it).architecture);
+    if architectures.any(|it| theirs.starts_with(it) && Some(it) != build.traits.architecture) {
         return Err(refuse(&format!("it was made for {theirs}"))
             .help("name it in `nvvm.link` or `rocdl.link`, so that only that back end gets it")
             .into());
@@ -85,11 +87,10 @@ fn link(build: &mut Build<'_>, unit: &mut Unit<'_>, path: &Path, name: &str) -> 
     for function in unit.imports() {
         let defined = library.function(&function.name()).filter(|_| !function.is_intrinsic());
         let (called, defined) = (function.content_type(), defined.map(Value::content_type));
-        // Named structs are renamed as a second module is read, so only their absence is compared.
-        if let Some(defined) = defined.filter(|&it| it != called && !it.to_string().contains('%')) {
+        if let Some(defined) = defined.filter(|it| !it.is_like(called)) {
             let reason = format!(
                 "its `{}` is `{defined}`, but the module declares `{called}`",
-                function.name()
+                demangle(&function.name())
             );
             return Err(refuse(&reason).at(build.locate_use(function)).into());
         }

@@ -10,15 +10,11 @@ use inkwell::llvm_sys::LLVMOpcode;
 
 use super::Build;
 use crate::Outcome;
-use crate::llvm::{FastMath, Type, TypeKind, Unit, Value};
+use crate::interface::{Float, Function, Math, Passed};
+use crate::llvm::{FloatFlags, Type, Unit, Value};
 
-/// The functions of C's `math.h` that no chip has an exact instruction for.
-#[rustfmt::skip]
-pub(super) const FUNCTIONS: [&str; 31] = [
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "erf",
-    "erfc", "exp", "exp10", "exp2", "expm1", "fmod", "hypot", "lgamma", "log", "log10", "log1p",
-    "log2", "nextafter", "pow", "remainder", "sin", "sinh", "tan", "tanh", "tgamma",
-];
+/// No kernel reads `errno`.
+const PURE: &str = "nounwind willreturn memory(none)";
 
 /// A scalar function to find in a library.
 pub(super) struct Wanted<'a> {
@@ -38,27 +34,20 @@ pub(super) fn lower(
     let mut text = BTreeMap::new();
     let editor = unit.editor();
     for instruction in unit.instructions() {
-        let Some((name, arguments)) = recognize(instruction) else { continue };
-        let ty = instruction.ty();
-        let is_double = match ty.lanes().0.kind() {
-            TypeKind::Half | TypeKind::BFloat | TypeKind::Float => false,
-            TypeKind::Double => true,
-            _ => {
-                return Err(build
-                    .unsupported(instruction)
-                    .note(format!("no library has `{name}` for {ty}"))
-                    .into());
-            }
-        };
-        let approximate = editor.has_fast_math(instruction, FastMath::APPROXIMATE);
+        let Some((math, arguments)) = recognize(instruction) else { continue };
+        let (name, ty) = (math.name(), instruction.ty());
+        let float = Float::of(ty.lanes().0).ok_or_else(|| {
+            build.unsupported(instruction).note(format!("no library has `{name}` for {ty}"))
+        })?;
+        let is_double = float == Float::F64;
+        let approximate = editor.has_fast_math(instruction, FloatFlags::APPROXIMATE);
         let symbol = symbol(&Wanted { name, is_double, approximate });
 
-        let wrapper =
-            format!("__gpukernel_lanes_{symbol}_{}", ty.to_string().replace(['<', '>', ' '], ""));
-        let wide = if is_double { "double" } else { "float" };
+        let wrapper = format!("__gpukernel_lanes_{symbol}_{}", ty.suffix());
+        let wide = if is_double { Float::F64 } else { Float::F32 };
         editor.replace_with_call(instruction, &wrapper, &arguments);
-        let declaration =
-            format!("declare {wide} @{symbol}({})\n", vec![wide; arguments.len()].join(", "));
+        let params = vec![Passed::Float(wide).to_string(); arguments.len()].join(", ");
+        let declaration = format!("declare {} @{symbol}({params}) {PURE}\n", Passed::Float(wide));
         text.entry(wrapper).or_insert_with_key(|wrapper| {
             lane_by_lane(wrapper, &symbol, ty, wide, arguments.len())
         });
@@ -72,21 +61,24 @@ pub(super) fn lower(
     }
 }
 
-/// The function of [`FUNCTIONS`] that an instruction computes, and on what.
-fn recognize(instruction: Value<'_>) -> Option<(&'static str, Vec<Value<'_>>)> {
+/// The function that an instruction computes, and on what.
+fn recognize(instruction: Value<'_>) -> Option<(Math, Vec<Value<'_>>)> {
     if instruction.opcode()? == LLVMOpcode::LLVMFRem {
-        return Some(("fmod", instruction.operands()));
+        return Some((Math::named("fmod")?, instruction.operands()));
     }
-    let callee = instruction.callee().filter(|callee| callee.is_declaration())?.name();
-    let name = callee.strip_prefix("llvm.").or_else(|| callee.strip_prefix("__gpukernel_math_"))?;
-    let name = name.split(['.', '_']).next()?;
-    Some((FUNCTIONS.into_iter().find(|&known| known == name)?, instruction.arguments()))
+    let callee = instruction.callee()?;
+    let math = match Function::of(callee) {
+        Some(Function::Math(math, _)) => math,
+        _ => Math::named(callee.intrinsic()?.strip_prefix("llvm.")?)?,
+    };
+    Some((math, instruction.arguments()))
 }
 
-fn lane_by_lane(wrapper: &str, symbol: &str, ty: Type<'_>, wide: &str, arity: usize) -> String {
+fn lane_by_lane(wrapper: &str, symbol: &str, ty: Type<'_>, wide: Float, arity: usize) -> String {
     let (lane, lanes) = ty.lanes();
     let (widen, narrow) =
-        if lane.to_string() == wide { ("bitcast", "bitcast") } else { ("fpext", "fptrunc") };
+        if Float::of(lane) == Some(wide) { ("bitcast", "bitcast") } else { ("fpext", "fptrunc") };
+    let wide = Passed::Float(wide);
     let list = |item: &dyn Fn(usize) -> String| (0..arity).map(item).collect::<Vec<_>>().join(", ");
 
     let mut text =

@@ -1,12 +1,12 @@
 //! Shared and private memory, in the forms that the code generators get right.
 
-use gpukernel_model::{Chip, Diagnostic};
+use gpukernel_model::Diagnostic;
 use inkwell::llvm_sys::LLVMOpcode;
 
 use super::{Build, symbols};
 use crate::Outcome;
-use crate::llvm::{Unit, Value};
-use crate::program::SHARED;
+use crate::interface::SHARED;
+use crate::llvm::{Unit, Value, demangle};
 
 /// Refuses a shared variable with a value to start from, which LLVM would drop on NVIDIA.
 pub(super) fn check_shared(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
@@ -19,13 +19,65 @@ pub(super) fn check_shared(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
     }) {
         Some(variable) => Err(Diagnostic::error(format!(
             "the shared variable `{}` has an initial value, which no GPU can give it",
-            variable.name()
+            demangle(&variable.name())
         ))
         .at(build.locate_use(variable))
         .help("leave it uninitialised, and fill it in the kernel before a barrier")
         .into()),
         None => Ok(()),
     }
+}
+
+/// Makes a local variable of each constant that holds an address in shared memory, as clang makes of
+/// `float *both[] = {even, odd}`. Only a running block has such an address.
+pub(super) fn localize_shared_addresses(unit: &Unit<'_>) {
+    let editor = unit.editor();
+    let is_shared = |it: &Value<'_>| it.is_variable() && it.ty().address_space() == Some(SHARED);
+    for table in unit
+        .variables()
+        .into_iter()
+        .filter(|it| it.is_read_only() && !it.name().starts_with("llvm."))
+    {
+        let Some(&value) = table.operands().first().filter(|it| it.data().iter().any(is_shared))
+        else {
+            continue;
+        };
+        editor.replace_in_functions(table, |start| {
+            let copy = editor.alloca_before(
+                start,
+                value.ty(),
+                editor.i32(1),
+                table.alignment().max(8),
+                table.ty(),
+            );
+            editor.at(start).store(value, copy, 1);
+            copy
+        });
+        editor.define_as_zero(table);
+    }
+}
+
+/// The most bytes that a variable can take up in an image.
+const MAX_STORED_BYTES: u64 = 1 << 30;
+
+/// Refuses variables that would exhaust the machine before any tool could refuse them.
+pub(super) fn check_sizes(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
+    let defined = unit.variables().into_iter().filter(|variable| !variable.is_declaration());
+    for variable in defined.filter(|it| it.ty().address_space() != Some(SHARED)) {
+        let bytes = unit.layout().size(variable.content_type());
+        let most =
+            if variable.is_blank() { build.traits.max_variable_bytes } else { MAX_STORED_BYTES };
+        if bytes > most {
+            let (name, chip) = (demangle(&variable.name()), build.target().chip());
+            return Err(Diagnostic::error(format!(
+                "`{name}` has {bytes} bytes, and {chip} allows it {most}"
+            ))
+            .at(build.locate_use(variable))
+            .help("pass the data in a buffer")
+            .into());
+        }
+    }
+    Ok(())
 }
 
 /// Code declares the dynamic shared memory as bytes and reads it as anything, since NVIDIA aligns
@@ -43,8 +95,7 @@ pub(super) fn align_dynamic_shared(unit: &Unit<'_>) {
 
 /// Moves stack memory into the address space that the chip's data layout has it in. AMD knows no
 /// other, and NVIDIA would convert the address twice.
-pub(super) fn move_allocas(unit: &Unit<'_>, chip: Chip) {
-    let own = if matches!(chip, Chip::Amd(_)) { 5 } else { 0 };
+pub(super) fn move_allocas(unit: &Unit<'_>, own: u32) {
     let editor = unit.editor();
     for alloca in unit.instructions() {
         if alloca.opcode() == Some(LLVMOpcode::LLVMAlloca)
@@ -59,7 +110,8 @@ pub(super) fn move_allocas(unit: &Unit<'_>, chip: Chip) {
             );
             // A lifetime marker takes an `alloca` itself, not a cast of one.
             let is_marker = |user: &Value<'_>| {
-                user.callee().is_some_and(|it| it.name().starts_with("llvm.lifetime."))
+                let intrinsic = user.callee().and_then(Value::intrinsic);
+                matches!(intrinsic.as_deref(), Some("llvm.lifetime.start" | "llvm.lifetime.end"))
             };
             alloca.users().into_iter().filter(is_marker).for_each(|marker| editor.remove(marker));
             editor.replace(alloca, moved);

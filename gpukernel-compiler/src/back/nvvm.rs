@@ -1,79 +1,134 @@
 //! The back end for NVIDIA: PTX from LLVM, and cubins and fatbins from NVIDIA's tools.
 
-mod instructions;
+mod atomics;
+mod conversions;
 mod ptx;
 mod ptxas;
 
-use gpukernel_model::{Format, Kernel, NvidiaChip};
+use gpukernel_model::{Format, Kernel, NvidiaChip, PtxVersion, Target};
 use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage};
 
 pub use ptxas::measure_ptx;
 
 use super::floats::Liberties;
 use super::math::Wanted;
-use super::printf::Reads;
-use super::{Build, blame, kernels, libraries, math, printf, symbols};
-use crate::llvm::{Place, Unit, Value};
+use super::{BackEnd, Build, Traits, aliasing, blame, kernels, lanes, libraries, math, printf};
+use crate::interface::{Function, Position};
+use crate::llvm::{Blueprint, Output, Place, Type, Unit, Value};
+use crate::program::Lines;
 use crate::{Image, Outcome, Stage, Tool};
 
 /// The functions that the driver links in.
 const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
 
-/// The parts of the device interface that read one special register, with its name.
-const REGISTERS: [(&str, &str); 4] =
-    [("thread_id", "tid"), ("block_id", "ctaid"), ("block_dim", "ntid"), ("grid_dim", "nctaid")];
-
 /// The most static shared memory that a kernel can have; more has to be dynamic.
 const MAX_STATIC_SHARED: u32 = 48 * 1024;
 
-pub(super) fn compile(build: &mut Build<'_>, mut unit: Unit<'_>, chip: NvidiaChip) -> Outcome<()> {
-    blame::refuse_intrinsics(build, &unit, &[blame::AMDGCN])?;
-    math::lower(build, &mut unit, libdevice_function)?;
-    printf::lower(build, &mut unit, "declare i32 @vprintf(ptr, ptr)", vprintf)?;
-    unit.define_needed(&prelude())?;
-    libraries::link_vendors(build, &mut unit, Tool::Libdevice, "__nv_")?;
-    answer_reflection(build, &unit, chip);
-    name_variables(&unit);
-    check_limits(build, chip)?;
-    build.kernels().iter().for_each(|kernel| mark_kernel(&unit, kernel));
-    build.optimize(&mut unit, &build.exports(), |name| DRIVER_FUNCTIONS.contains(&name))?;
+const LIBDEVICE: &str = "__nv_";
 
-    let (version, text) = ptx::generate(build, unit, chip)?;
-    build.result.ptx_version = Some(version);
-    build.keep_stage(Stage::Asm, "s", || Ok(text.clone()))?;
+pub(super) const TRAITS: Traits = Traits {
+    architecture: Some("nvptx"),
+    intrinsics: &["llvm.nvvm."],
+    exchanges: &["llvm.nvvm.shfl.", "llvm.nvvm.vote.", "llvm.nvvm.match."],
+    barriers: &["llvm.nvvm.barrier.cta.sync.aligned.all", "llvm.nvvm.bar.warp.sync"],
+    solitary: &[LIBDEVICE, "vprintf", "malloc", "free"],
+    device_scope: "device",
+    max_param_align: 128,
+    stack_space: 0,
+    max_variable_bytes: 1 << 36,
+    printf: printf::Lacks { max_values: 32, parts: &[".*", "F"] },
+    output: Output::Assembly,
+    // It numbers the calls that it has seen, and the numbers reach the PTX
+    // (https://github.com/llvm/llvm-project/pull/130212).
+    reuses_machine: false,
+    // ptxas will not optimise code that has more than directives.
+    lines: Lines::Directives,
+    needs_lines: false,
+    prints_assertions: true,
+};
 
-    let formats = build.job.target.formats();
-    let cubin = match formats.iter().any(|&format| format != Format::Ptx) {
-        true => ptxas::assemble(build, &text, chip)?,
-        false => Vec::new(),
-    };
-    for &format in formats {
-        let bytes = match format {
-            Format::Cubin => cubin.clone(),
-            Format::Fatbin => ptxas::pack(build, &text, &cubin, chip)?,
-            _ => text.clone().into_bytes(),
-        };
-        build.result.images.push(Image { format, bytes });
+pub(super) struct Nvvm(pub(super) NvidiaChip);
+
+impl BackEnd for Nvvm {
+    fn blueprint(&self, target: &Target, _host: &str) -> Outcome<Blueprint> {
+        Ok(blueprint(target, target.stated_ptx().unwrap_or(self.0.min_ptx())))
     }
-    Ok(())
-}
 
-fn prelude() -> String {
-    let axes = REGISTERS.iter().flat_map(|(ours, register)| {
-        ["x", "y", "z"].map(|axis| (format!("{ours}_{axis}"), format!("{register}.{axis}")))
-    });
-    let others = [("lane_id", "laneid"), ("dynamic_shared_bytes", "dynamic_smem_size")];
-    let readers = axes
-        .chain(others.map(|(ours, register)| (ours.to_owned(), register.to_owned())))
-        .map(|(ours, register)| {
+    fn prelude(&self, _target: &Target) -> String {
+        let positions = Position::each_axis().map(|(position, axis)| {
+            let register = match position {
+                Position::ThreadId => "tid",
+                Position::BlockId => "ctaid",
+                Position::BlockDim => "ntid",
+                Position::GridDim => "nctaid",
+            };
+            (Function::Position(position, axis), format!("{register}.{}", axis.name()))
+        });
+        let others =
+            [(Function::LaneId, "laneid"), (Function::DynamicSharedBytes, "dynamic_smem_size")];
+        let registers = positions.chain(others.map(|(function, name)| (function, name.to_owned())));
+        let readers = registers.map(|(function, register)| {
             format!(
-                "define i32 @__gpukernel_{ours}() alwaysinline {{
-               %result = call i32 @llvm.nvvm.read.ptx.sreg.{register}()
-               ret i32 %result
-             }}\n"
+                "define i32 @{}() alwaysinline {{
+                   %result = call i32 @llvm.nvvm.read.ptx.sreg.{register}()
+                   ret i32 %result
+                 }}\n",
+                function.symbol()
             )
         });
-    readers.fold(include_str!("nvvm/prelude.ll").to_owned(), |text, reader| text + &reader)
+        concat!(include_str!("nvvm/prelude.ll"), include_str!("unchecked.ll")).to_owned()
+            + &readers.collect::<String>()
+    }
+
+    fn finish(&self, build: &mut Build<'_>, mut unit: Unit<'_>) -> Outcome<()> {
+        let chip = self.0;
+        blame::refuse_foreign_intrinsics(build, &unit)?;
+        aliasing::fence_acquiring_loads(&unit);
+        lanes::mark(build, &unit);
+        atomics::keep_promises(&unit, chip);
+        math::lower(build, &mut unit, libdevice_function)?;
+        printf::mend_packed(build, &unit, "vprintf");
+        printf::lower(build, &mut unit, "declare i32 @vprintf(ptr, ptr)", vprintf)?;
+        let prelude = self.prelude(build.target());
+        unit.define_needed(&prelude)?;
+        libraries::link_vendors(build, &mut unit, Tool::Libdevice, LIBDEVICE)?;
+        answer_reflection(build, &unit, chip);
+        name_variables(&unit);
+        check_limits(build, &unit, chip)?;
+        build.kernels().iter().for_each(|kernel| mark_kernel(&unit, kernel));
+        build.optimize_for_gpu(&mut unit, &prelude)?;
+        conversions::use_own_instructions(&unit);
+        build.conclude(&unit, |name| DRIVER_FUNCTIONS.contains(&name))?;
+
+        let (version, text) = ptx::generate(build, unit, chip)?;
+        build.result.ptx_version = Some(version);
+        build.keep_stage(Stage::Asm, "s", || Ok(text.clone()))?;
+
+        let formats = build.job.target.formats();
+        let cubin = match formats.iter().any(|&format| format != Format::Ptx) {
+            true => ptxas::assemble(build, &text, chip)?,
+            false => Vec::new(),
+        };
+        for &format in formats {
+            let bytes = match format {
+                Format::Cubin => cubin.clone(),
+                Format::Fatbin => ptxas::pack(build, &text, &cubin, chip)?,
+                _ => text.clone().into_bytes(),
+            };
+            build.result.images.push(Image { format, bytes });
+        }
+        Ok(())
+    }
+}
+
+fn blueprint(target: &Target, ptx: PtxVersion) -> Blueprint {
+    Blueprint {
+        triple: target.options().triple.clone().unwrap_or_default(),
+        processor: target.chip().to_string(),
+        features: vec![format!("+ptx{}", ptx.0)],
+        lowest_level: 0,
+        loops_over_threads: false,
+    }
 }
 
 fn libdevice_function(wanted: &Wanted<'_>) -> String {
@@ -87,8 +142,8 @@ fn libdevice_function(wanted: &Wanted<'_>) -> String {
 }
 
 /// `vprintf` takes the values as the fields of a struct.
-fn vprintf(values: &[Reads]) -> String {
-    let fields: Vec<_> = values.iter().map(|reads| reads.ty()).collect();
+fn vprintf(values: &[Type<'_>]) -> String {
+    let fields: Vec<_> = values.iter().map(Type::to_string).collect();
     let packed = format!("{{ {} }}", fields.join(", "));
     let stores = fields.iter().enumerate().map(|(at, ty)| {
         format!("%field{at} = getelementptr {packed}, ptr %values, i32 0, i32 {at}\nstore {ty} %v{at}, ptr %field{at}\n")
@@ -103,7 +158,7 @@ fn vprintf(values: &[Reads]) -> String {
 /// Answers libdevice's questions. LLVM would answer 0 to the one about square roots, and so make
 /// them approximate.
 fn answer_reflection(build: &Build<'_>, unit: &Unit<'_>, chip: NvidiaChip) {
-    let liberties = Liberties::of(build.target());
+    let liberties = Liberties::of(build);
     unit.add_flag("nvvm-reflect-ftz", liberties.flush_denormals.into());
     let editor = unit.editor();
     for call in ["__nvvm_reflect", "llvm.nvvm.reflect"]
@@ -115,7 +170,7 @@ fn answer_reflection(build: &Build<'_>, unit: &Unit<'_>, chip: NvidiaChip) {
             match call.arguments().first().and_then(|question| question.as_c_string()).as_deref() {
                 Some("__CUDA_FTZ") => liberties.flush_denormals.into(),
                 Some("__CUDA_PREC_SQRT") => (!liberties.approximate_sqrt).into(),
-                Some("__CUDA_PREC_DIV") => (!liberties.unsafe_math).into(),
+                Some("__CUDA_PREC_DIV") => (!liberties.approximate).into(),
                 Some("__CUDA_ARCH") => u32::from(chip.number()) * 10,
                 _ => continue,
             };
@@ -130,30 +185,29 @@ fn name_variables(unit: &Unit<'_>) {
         let name = variable.name();
         if !name.starts_with("llvm.")
             && !variable.is_declaration()
-            && symbols::portable(&name) != name
+            && gpukernel_model::ident::portable(&name) != name
         {
             editor.set_linkage(variable, LLVMLinkage::LLVMInternalLinkage);
         }
     }
 }
 
-fn check_limits(build: &Build<'_>, chip: NvidiaChip) -> Outcome<()> {
+fn check_limits(build: &mut Build<'_>, unit: &Unit<'_>, chip: NvidiaChip) -> Outcome<()> {
     let max_param_bytes = if chip.number() >= 70 { 32764 } else { 4096 };
     if chip.number() < 90 {
         // LLVM would drop the attributes without a word.
         kernels::refuse_clusters(build)?;
     }
-    kernels::limit_shared_bytes(
-        build,
-        MAX_STATIC_SHARED,
-        "a launch can ask for more as dynamic shared memory",
-    )?;
-    kernels::check_each(build, "pass the large ones in a buffer", |kernel| {
+    if let Some(error) = kernels::count_shared_bytes(build, unit, MAX_STATIC_SHARED) {
+        return Err(error.help("a launch can ask for more as dynamic shared memory").into());
+    }
+    let error = kernels::first_problem(build, |kernel| {
         let bytes = kernel.param_bytes();
         (bytes > max_param_bytes).then(|| {
             format!("has {bytes} bytes of parameters, but {chip} allows {max_param_bytes}")
         })
-    })
+    });
+    error.map_or(Ok(()), |error| Err(error.help("pass the large ones in a buffer").into()))
 }
 
 fn mark_kernel(unit: &Unit<'_>, kernel: &Kernel) {

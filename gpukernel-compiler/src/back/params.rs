@@ -80,7 +80,7 @@ fn pointee(function: Value<'_>, place: Place) -> Pointee {
     }
 }
 
-fn element<'u>(layout: Layout<'u>, ty: Type<'u>) -> Option<Element> {
+pub(super) fn element<'u>(layout: Layout<'u>, ty: Type<'u>) -> Option<Element> {
     let scalar = match ty.kind() {
         TypeKind::Integer { bits: 1 } => Scalar::Bool,
         TypeKind::Integer { bits: 8 } => Scalar::I8,
@@ -108,7 +108,7 @@ fn element<'u>(layout: Layout<'u>, ty: Type<'u>) -> Option<Element> {
                 length: length.try_into().ok()?,
             });
         }
-        TypeKind::Struct { name, fields } => {
+        TypeKind::Struct { name, fields, .. } => {
             let fields = fields.into_iter().enumerate().map(|(index, field)| {
                 let offset = layout.field_offset(ty, index);
                 // Rust cannot lend out the misaligned field of a packed struct.

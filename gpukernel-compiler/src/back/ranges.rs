@@ -5,38 +5,38 @@
 
 use gpukernel_model::Kernel;
 
-use crate::llvm::{Place, Unit};
+use crate::interface::{Axis, Position};
+use crate::llvm::{Place, Unit, Value};
 
 /// The vendors' intrinsics for a position, and the functions of the device interface that they equal.
-const VENDOR_POSITIONS: [(&str, &str); 6] = [
-    ("llvm.nvvm.read.ptx.sreg.tid.", "thread_id"),
-    ("llvm.nvvm.read.ptx.sreg.ctaid.", "block_id"),
-    ("llvm.nvvm.read.ptx.sreg.ntid.", "block_dim"),
-    ("llvm.nvvm.read.ptx.sreg.nctaid.", "grid_dim"),
-    ("llvm.amdgcn.workitem.id.", "thread_id"),
-    ("llvm.amdgcn.workgroup.id.", "block_id"),
+const VENDOR_POSITIONS: [(&str, Position); 6] = [
+    ("llvm.nvvm.read.ptx.sreg.tid.", Position::ThreadId),
+    ("llvm.nvvm.read.ptx.sreg.ctaid.", Position::BlockId),
+    ("llvm.nvvm.read.ptx.sreg.ntid.", Position::BlockDim),
+    ("llvm.nvvm.read.ptx.sreg.nctaid.", Position::GridDim),
+    ("llvm.amdgcn.workitem.id.", Position::ThreadId),
+    ("llvm.amdgcn.workgroup.id.", Position::BlockId),
 ];
 
 /// NVIDIA's largest block and grid. LLVM states these for code of any size, so they are no bounds.
 const LARGEST: [[u64; 3]; 2] = [[1024, 1024, 64], [i32::MAX as u64, 65535, 65535]];
 
 /// Which position a vendor's intrinsic reads, and along which axis.
-pub(super) fn position(intrinsic: &str) -> Option<(&'static str, &str)> {
-    VENDOR_POSITIONS.iter().find_map(|&(theirs, ours)| {
-        Some((ours, intrinsic.strip_prefix(theirs).filter(|&axis| axis != "w")?))
-    })
+pub(super) fn position(intrinsic: Value<'_>) -> Option<(Position, Axis)> {
+    let name = intrinsic.intrinsic()?;
+    VENDOR_POSITIONS
+        .iter()
+        .find_map(|&(theirs, ours)| Some((ours, Axis::named(name.strip_prefix(theirs)?)?)))
 }
 
 /// Takes the ranges off the positions and parameters in `unit`, and bounds `kernels` by the former.
 pub(super) fn move_to_bounds(unit: &Unit<'_>, kernels: &mut [Kernel]) {
     let mut limits = Vec::new();
     for intrinsic in unit.imports() {
-        let name = intrinsic.name();
-        let Some((of, axis)) = position(&name) else { continue };
-        let Some(axis) = "xyz".find(axis) else { continue };
-        let is_grid = matches!(of, "block_id" | "grid_dim");
+        let Some((of, axis)) = position(intrinsic) else { continue };
+        let (is_grid, axis) = (of.is_of_grid(), axis as usize);
         for call in intrinsic.calls() {
-            let size = call.take_range().saturating_add(of.ends_with("_id").into());
+            let size = call.take_range().saturating_add((!of.is_size()).into());
             if size < LARGEST[usize::from(is_grid)][axis] {
                 limits.extend(call.parent().map(|function| (function, is_grid, axis, size as u32)));
             }

@@ -2,51 +2,109 @@
 
 mod metadata;
 mod prelude;
+mod traps;
 
 use std::fs;
 
-use gpukernel_model::{AmdChip, Diagnostic, Format, Kernel};
+use gpukernel_model::{AmdChip, Diagnostic, Format, Kernel, Obstacle, Target};
 use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage};
 
 use super::kernels::MAX_THREADS;
 use super::math::Wanted;
-use super::{Build, blame, kernels, libraries, math, printf, symbols};
-use crate::llvm::{Unit, lld};
-use crate::program::SHARED;
+use super::{
+    BackEnd, Build, Traits, aliasing, blame, kernels, lanes, libraries, math, printf, symbols,
+};
+use crate::interface::SHARED;
+use crate::llvm::{Blueprint, Output, Unit, emit_amdgpu_printf, lld};
+use crate::program::Lines;
+use crate::scratch::Scratch;
 use crate::{Image, Outcome, Tool};
 
 /// The address space of a kernel's arguments.
 const CONSTANT: u32 = 4;
 
-pub(super) fn compile(build: &mut Build<'_>, mut unit: Unit<'_>, chip: AmdChip) -> Outcome<()> {
-    blame::refuse_intrinsics(build, &unit, &[blame::NVVM])?;
-    kernels::refuse_clusters(build)?;
-    kernels::limit_shared_bytes(
-        build,
-        max_shared_bytes(chip),
-        "use less, or leave this chip out with `exclude-targets`",
-    )?;
-    set_abi(build, &unit)?;
-    build.kernels().iter().for_each(|kernel| mark_kernel(&unit, kernel));
+const OCML: &str = "__ocml_";
 
-    math::lower(build, &mut unit, ocml_function)?;
-    printf::lower(build, &mut unit, prelude::PRINTF_DECLARATIONS, prelude::printf)?;
-    unit.define_needed(&prelude::interface(build.target(), chip))?;
-    libraries::link_vendors(build, &mut unit, Tool::Ocml, "__ocml_")?;
-    libraries::link_vendors(build, &mut unit, Tool::Ockl, "__ockl_")?;
-    unit.define_needed(&prelude::library_switches(build.target(), chip))?;
-    expose_variables(&unit);
-    build.optimize(&mut unit, &build.exports(), |_| false)?;
+pub(super) const TRAITS: Traits = Traits {
+    architecture: Some("amdgcn"),
+    intrinsics: &["llvm.amdgcn."],
+    exchanges: &["llvm.amdgcn.ballot", "llvm.amdgcn.ds.bpermute"],
+    barriers: &["llvm.amdgcn.s.barrier", "llvm.amdgcn.wave.barrier"],
+    solitary: &[OCML, "__ockl_get_", "__ockl_printf_"],
+    device_scope: "agent",
+    max_param_align: u64::MAX,
+    stack_space: 5,
+    max_variable_bytes: 1 << 36,
+    printf: printf::Lacks::NOTHING,
+    output: Output::Object,
+    reuses_machine: true,
+    lines: Lines::Tables,
+    needs_lines: false,
+    prints_assertions: false,
+};
 
-    let object = build.emit_object(unit)?;
-    let bytes = link(&object).map_err(|error| build.failure(&error))?;
-    let mut measured = metadata::read(&bytes).map_err(|error| build.failure(&error))?;
-    for kernel in &mut build.result.kernels {
-        kernel.resources = measured.remove(&kernel.symbol);
-        kernel.shared_bytes = kernel.resources.map_or(kernel.shared_bytes, |it| it.shared_bytes);
+pub(super) struct Rocdl(pub(super) AmdChip);
+
+impl BackEnd for Rocdl {
+    fn blueprint(&self, target: &Target, _host: &str) -> Outcome<Blueprint> {
+        let modes = [("sramecc", self.0.sramecc()), ("xnack", self.0.xnack())].into_iter();
+        let modes =
+            modes.filter_map(|(mode, on)| Some(format!("{}{mode}", if on? { '+' } else { '-' })));
+        Ok(Blueprint {
+            triple: target.options().triple.clone().unwrap_or_default(),
+            processor: self.0.processor().to_owned(),
+            features: modes.chain([format!("+wavefrontsize{}", target.subgroup_size())]).collect(),
+            // At level 0 it skips passes that it needs, as for `i16` division.
+            lowest_level: 1,
+            loops_over_threads: false,
+        })
     }
-    build.result.images.push(Image { format: Format::Hsaco, bytes });
-    Ok(())
+
+    fn prelude(&self, target: &Target) -> String {
+        prelude::interface(target, self.0)
+    }
+
+    fn finish(&self, build: &mut Build<'_>, mut unit: Unit<'_>) -> Outcome<()> {
+        let chip = self.0;
+        blame::refuse_foreign_intrinsics(build, &unit)?;
+        kernels::refuse_clusters(build)?;
+        set_abi(build, &unit)?;
+        aliasing::fence_acquiring_loads(&unit);
+        lanes::mark(build, &unit);
+        build.kernels().iter().for_each(|kernel| mark_kernel(&unit, kernel));
+
+        math::lower(build, &mut unit, ocml_function)?;
+        printf::replace_each(build, &unit, |call| {
+            emit_amdgpu_printf(call);
+            unit.editor().remove(call);
+        })?;
+        let interface = self.prelude(build.target());
+        unit.define_needed(&interface)?;
+        libraries::link_vendors(build, &mut unit, Tool::Ocml, OCML)?;
+        libraries::link_vendors(build, &mut unit, Tool::Ockl, "__ockl_")?;
+        unit.define_needed(&prelude::library_switches(build, chip))?;
+        if let Some(error) = kernels::count_shared_bytes(build, &unit, max_shared_bytes(chip)) {
+            return Err(error.help("use less").because(Obstacle::Chip).into());
+        }
+        expose_variables(&unit);
+        build.optimize_for_gpu(&mut unit, &interface)?;
+        traps::keep_in_place(&unit, TRAITS.barriers);
+        if chip.to_string().starts_with("gfx11") {
+            traps::keep_from_ending_blocks(&unit);
+        }
+        build.conclude(&unit, |_| false)?;
+
+        let object = build.emit_object(unit)?;
+        let bytes = link(build, &object)?;
+        let mut measured = metadata::read(&bytes).map_err(|error| build.failure(&error))?;
+        for kernel in &mut build.result.kernels {
+            kernel.resources = measured.remove(&kernel.symbol);
+            kernel.shared_bytes =
+                kernel.resources.map_or(kernel.shared_bytes, |it| it.shared_bytes);
+        }
+        build.result.images.push(Image { format: Format::Hsaco, bytes });
+        Ok(())
+    }
 }
 
 fn max_shared_bytes(chip: AmdChip) -> u32 {
@@ -66,7 +124,7 @@ fn set_abi(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
             "the module `{}` was made for `abi` {theirs}, but its target has {abi}",
             build.program.name
         ));
-        return Err(error.help(format!("set `abi = {theirs}` for it")).into());
+        return Err(error.unless("abi", theirs).into());
     }
     unit.add_flag(FLAG, abi);
     Ok(())
@@ -120,13 +178,12 @@ fn expose_variables(unit: &Unit<'_>) {
     }
 }
 
-fn link(object: &[u8]) -> Result<Vec<u8>, String> {
-    let io = |error: std::io::Error| format!("cannot link through a temporary file: {error}");
-    let folder = tempfile::tempdir().map_err(io)?;
-    let (input, output) = (folder.path().join("input.o"), folder.path().join("output.hsaco"));
-    fs::write(&input, object).map_err(io)?;
+fn link(build: &Build<'_>, object: &[u8]) -> Outcome<Vec<u8>> {
+    let scratch = Scratch::new()?;
+    scratch.write("input.o", object)?;
+    let [input, output] = ["input.o", "output.hsaco"].map(|name| scratch.path().join(name));
     let paths = [&input, &output].map(|path| path.as_os_str().as_encoded_bytes());
-    lld(&[
+    let linked = lld(&[
         b"ld.lld",
         b"-shared",
         b"--no-undefined",
@@ -135,6 +192,9 @@ fn link(object: &[u8]) -> Result<Vec<u8>, String> {
         paths[0],
         b"-o",
         paths[1],
-    ])?;
-    fs::read(output).map_err(io)
+    ]);
+    linked.and_then(|()| fs::read(&output).map_err(|cause| cause.to_string())).or_else(|said| {
+        scratch.check_room(2 * object.len())?;
+        Err(build.failure(&said))
+    })
 }

@@ -1,33 +1,38 @@
 //! What an image defines, exports and leaves to its loader.
 
+use gpukernel_model::ident::portable;
 use gpukernel_model::{Diagnostic, Location};
 use inkwell::llvm_sys::LLVMLinkage;
 
 use super::Build;
 use crate::Outcome;
-use crate::llvm::{Place, Unit, Value};
-use crate::program::SHARED;
+use crate::interface::SHARED;
+use crate::llvm::{Place, Unit, Value, demangle};
 
 impl Build<'_> {
     /// Where the source uses a function or a variable, if need be through code of ours.
     pub(super) fn locate_use(&self, global: Value<'_>) -> Option<Location> {
-        let users = global.users();
-        let direct = users.iter().find_map(|&user| self.locate(user));
-        direct.or_else(|| self.program.mentions.get(&global.name()).cloned()).or_else(|| {
+        let mentioned = || self.program.mentions.get(&global.name()).cloned();
+        let own = global.position_of_use();
+        let own = own.map(|(file, line, column)| self.location(&file, line, column));
+        own.or_else(mentioned).or_else(|| {
+            let users = global.users();
             let callers = users.iter().filter_map(|user| user.parent()).flat_map(Value::calls);
-            callers.into_iter().find_map(|call| self.locate(call))
+            users.iter().copied().chain(callers).find_map(|user| self.locate(user))
         })
     }
 }
 
-/// A name that PTX, ELF and C all accept: letters, digits and `_`, and no digit at the start.
-pub(super) fn portable(name: &str) -> String {
-    let plain: String =
-        name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    // PTX keeps a lone `_` and `WARP_SZ` for itself.
-    let is_free =
-        plain.starts_with(|c: char| !c.is_ascii_digit()) && !["_", "WARP_SZ"].contains(&&*plain);
-    if is_free { plain } else { format!("k_{plain}") }
+/// Gives a function or a variable a name that every loader accepts, and says which.
+pub(super) fn make_portable<'u>(unit: &'u Unit<'_>, global: Value<'u>) -> String {
+    let mut symbol = portable(&global.name());
+    if symbol != global.name() {
+        while unit.function(&symbol).or(unit.variable(&symbol)).is_some() {
+            symbol.push('_');
+        }
+        unit.editor().rename(global, &symbol);
+    }
+    symbol
 }
 
 /// Removes what no kernel can reach, so that it needs no library and no chip's support.
@@ -67,16 +72,14 @@ pub(super) fn check_defined(
     unit: &Unit<'_>,
     provided: impl Fn(&str) -> bool,
 ) -> Outcome<()> {
-    let mut variables = unit.variables();
-    variables.retain(|&it| {
-        it.is_declaration() && !it.users().is_empty() && !is_dynamic_shared(unit, it)
-    });
-    let undefined =
-        unit.imports().into_iter().filter(|function| !function.is_intrinsic()).chain(variables);
+    let undefined = unit
+        .undefined()
+        .into_iter()
+        .filter(|&it| !it.is_intrinsic() && !is_dynamic_shared(unit, it));
     let errors: Vec<_> = undefined
         .filter(|global| !provided(&global.name()))
         .map(|global| {
-            let (name, chip) = (global.name(), build.target().chip());
+            let (name, chip) = (demangle(&global.name()), build.target().chip());
             let location = build.locate_use(global);
             match name.as_str() {
                 "malloc" | "free" | "aligned_alloc" => build

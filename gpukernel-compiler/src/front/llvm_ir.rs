@@ -5,12 +5,13 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use gpukernel_model::{Diagnostic, Location};
+use inkwell::llvm_sys::LLVMLinkage::{LLVMInternalLinkage, LLVMPrivateLinkage};
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
-use super::{FrontEnd, Request};
-use crate::llvm::{Session, Unit, Value};
-use crate::program::{DeclaredParam, Program, Signature};
+use super::{FrontEnd, Request, nesting};
+use crate::llvm::{LlvmContext, Unit, Value};
+use crate::program::{DeclaredGlobal, DeclaredParam, Program, Signature};
 use crate::{ModuleInfo, Outcome, Source};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
@@ -19,9 +20,10 @@ const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 pub(super) struct LlvmIr;
 
 impl FrontEnd for LlvmIr {
-    fn scan(&mut self, source: &Source) -> Outcome<Vec<ModuleInfo>> {
+    fn scan(&mut self, source: &Source, max_depth: u64) -> Outcome<Vec<ModuleInfo>> {
+        nesting::check(&source.bytes, b";", max_depth)?;
         let contents = source.contents(BITCODE_MAGIC)?;
-        parse(&Session::new(), source, &contents)?;
+        parse(&LlvmContext::new(), source, &contents)?;
         Ok(vec![ModuleInfo {
             index: 0,
             name: source.stem(),
@@ -37,14 +39,15 @@ impl FrontEnd for LlvmIr {
             ),
             first_line: 0,
             has_assertions: false,
+            docs: Default::default(),
         }])
     }
 
     fn lower(&mut self, request: &Request<'_>) -> Outcome<Rc<Program>> {
         let source = request.source;
         let contents = source.contents(BITCODE_MAGIC)?;
-        let session = Session::new();
-        let unit = parse(&session, source, &contents)?;
+        let llvm = LlvmContext::new();
+        let unit = parse(&llvm, source, &contents)?;
         check_target(&unit, request)?;
 
         let mentions = if contents.starts_with(BITCODE_MAGIC) {
@@ -67,31 +70,29 @@ impl FrontEnd for LlvmIr {
             ..Signature::default()
         });
         let kernels = kernels.collect();
+        let visible = unit
+            .variables()
+            .into_iter()
+            .filter(|it| !matches!(it.linkage(), LLVMInternalLinkage | LLVMPrivateLinkage));
         Ok(Rc::new(Program {
-            name: source.stem(),
             bitcode: unit.bitcode(),
             kernels,
+            globals: visible.filter_map(DeclaredGlobal::plain).collect(),
             mentions,
-            ..Program::default()
+            ..request.program(source.stem())
         }))
     }
 }
 
-fn parse<'s>(session: &'s Session, source: &Source, contents: &[u8]) -> Outcome<Unit<'s>> {
-    static PLACED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\A:([0-9]+):([0-9]+): error: (.*)").expect("the pattern is valid")
-    });
+fn parse<'s>(llvm: &'s LlvmContext, source: &Source, contents: &[u8]) -> Outcome<Unit<'s>> {
     let invalid = |said: &str| {
-        Diagnostic::error(format!("`{}` is not valid LLVM IR", source.name))
-            .note(said.trim_start_matches(": error: ").trim())
+        Diagnostic::error(format!("`{}` is not valid LLVM IR", source.name)).note(said.trim())
     };
-    let unit = session.parse(contents).map_err(|error| match PLACED.captures(&error) {
-        Some(found) => Diagnostic::error(&found[3]).at(source.location(
-            "",
-            found[1].parse().unwrap_or(1),
-            found[2].parse().unwrap_or(0),
-        )),
-        None => invalid(&error),
+    let unit = llvm.parse(contents).map_err(|error| match error.position {
+        Some((line, column)) => {
+            Diagnostic::error(error.message).at(Location { file: None, line, column })
+        }
+        None => invalid(&error.message),
     })?;
     unit.verify().map_err(|error| invalid(&error))?;
     Ok(unit)
@@ -112,7 +113,7 @@ fn check_target(unit: &Unit<'_>, request: &Request<'_>) -> Outcome<()> {
     let is_for_other = |function: Value<'_>| {
         function
             .text_attribute("target-features")
-            .is_some_and(|it| it.contains(&format!("+wavefrontsize{other}")))
+            .is_some_and(|list| list.split(',').any(|it| it == format!("+wavefrontsize{other}")))
     };
     if unit.functions().into_iter().any(is_for_other) {
         let error = Diagnostic::error(format!(

@@ -24,7 +24,7 @@ use gpukernel_model::Diagnostic;
 use self::extract::Extracted;
 use self::ir::Context;
 use self::lowering::Settings;
-use super::{FrontEnd, Request};
+use super::{FrontEnd, Request, nesting};
 use crate::program::Program;
 use crate::{ModuleInfo, Outcome, Source};
 
@@ -40,6 +40,8 @@ pub(super) struct Mlir {
 
 struct File {
     source: Source,
+    /// Whether its public functions are kept, for other sources to call.
+    is_joined: bool,
     context: Rc<Context>,
     modules: Vec<Extracted>,
     /// The programs made from the module that was lowered last.
@@ -47,8 +49,12 @@ struct File {
 }
 
 impl Mlir {
-    fn read(&mut self, source: &Source) -> Outcome<&mut File> {
-        let file = match self.file.take().filter(|file| file.source == *source) {
+    fn read(&mut self, source: &Source, is_joined: bool) -> Outcome<&mut File> {
+        let file = match self
+            .file
+            .take()
+            .filter(|file| file.source == *source && file.is_joined == is_joined)
+        {
             Some(file) => file,
             None => {
                 let contents = source.contents(BYTECODE_MAGIC)?;
@@ -56,8 +62,8 @@ impl Mlir {
                     true => Rc::new(Context::new()),
                     false => self.shared.get_or_init(|| Rc::new(Context::new())).clone(),
                 };
-                let modules = extract::modules(&context, source, &contents)?;
-                File { source: source.clone(), context, modules, programs: Vec::new() }
+                let modules = extract::modules(&context, source, &contents, is_joined)?;
+                File { source: source.clone(), is_joined, context, modules, programs: Vec::new() }
             }
         };
         Ok(self.file.insert(file))
@@ -76,12 +82,14 @@ fn stays_in_context(contents: &[u8]) -> bool {
 }
 
 impl FrontEnd for Mlir {
-    fn scan(&mut self, source: &Source) -> Outcome<Vec<ModuleInfo>> {
-        Ok(self.read(source)?.modules.iter().map(|module| module.info.clone()).collect())
+    fn scan(&mut self, source: &Source, max_depth: u64) -> Outcome<Vec<ModuleInfo>> {
+        nesting::check(&source.bytes, b"//", max_depth)?;
+        Ok(self.read(source, false)?.modules.iter().map(|module| module.info.clone()).collect())
     }
 
     fn lower(&mut self, request: &Request<'_>) -> Outcome<Rc<Program>> {
-        let File { source, context, modules, programs } = self.read(request.source)?;
+        let File { source, context, modules, programs, .. } =
+            self.read(request.source, request.member.is_some())?;
         let index = request.job.module;
         let module = modules.get(index).ok_or_else(|| {
             Diagnostic::error(format!("`{}` has no module number {index}", source.name))
@@ -91,8 +99,7 @@ impl FrontEnd for Mlir {
         if let Some((_, program)) = programs.iter().find(|(made_with, _)| *made_with == settings) {
             return Ok(program.clone());
         }
-        let program =
-            Rc::new(lower::lower(context, source, module, &settings, request.job.target.chip())?);
+        let program = Rc::new(lower::lower(context, request, module, &settings)?);
         programs.push((settings, program.clone()));
         Ok(program)
     }

@@ -3,28 +3,33 @@
 //! New code is written as text and linked in (see `Unit::define`), so all that is needed here is to
 //! point existing code at it.
 
+mod control;
 mod functions;
+mod insertion;
 mod instructions;
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ptr;
 
+use gpukernel_model::Scalar;
 use inkwell::builder::Builder;
 use inkwell::context::Context;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMVisibility};
 
+pub(crate) use self::insertion::Insertion;
 use super::value::attribute_kind;
 use super::{Place, Type, Value};
 
 /// A set of LLVM's fast-math flags.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct FastMath(pub(crate) u32);
+pub(crate) struct FloatFlags(pub(crate) u32);
 
-impl FastMath {
+impl FloatFlags {
     pub(crate) const APPROXIMATE: Self = Self(inkwell::llvm_sys::LLVMFastMathApproxFunc);
+    pub(crate) const FUSE: Self = Self(inkwell::llvm_sys::LLVMFastMathAllowContract);
     pub(crate) const FINITE: Self =
         Self(inkwell::llvm_sys::LLVMFastMathNoNaNs | inkwell::llvm_sys::LLVMFastMathNoInfs);
     /// All but those of [`Self::FINITE`].
@@ -63,9 +68,55 @@ impl<'u> Editor<'u> {
         Type::new(unsafe { LLVMPointerTypeInContext(self.context, address_space) })
     }
 
+    pub(crate) fn integer(&self, bits: u32) -> Type<'u> {
+        // SAFETY: the context is alive.
+        Type::new(unsafe { LLVMIntTypeInContext(self.context, bits) })
+    }
+
+    pub(crate) fn double(&self) -> Type<'u> {
+        // SAFETY: the context is alive.
+        Type::new(unsafe { LLVMDoubleTypeInContext(self.context) })
+    }
+
     pub(crate) fn i32(&self, number: u32) -> Value<'u> {
         // SAFETY: the context is alive.
         Value::new(unsafe { LLVMConstInt(LLVMInt32TypeInContext(self.context), number.into(), 0) })
+    }
+
+    pub(crate) fn i64(&self, number: u64) -> Value<'u> {
+        self.integer(64).constant(number)
+    }
+
+    pub(crate) fn scalar(&self, scalar: Scalar) -> Type<'u> {
+        let float = match scalar {
+            Scalar::F16 => LLVMHalfTypeInContext,
+            Scalar::Bf16 => LLVMBFloatTypeInContext,
+            Scalar::F32 => LLVMFloatTypeInContext,
+            Scalar::F64 => LLVMDoubleTypeInContext,
+            _ => return self.integer(8 * scalar.size()),
+        };
+        // SAFETY: the context is alive.
+        Type::new(unsafe { float(self.context) })
+    }
+
+    pub(crate) fn array(&self, element: Type<'u>, length: u64) -> Type<'u> {
+        // SAFETY: the type is alive.
+        Type::new(unsafe { LLVMArrayType2(element.0, length) })
+    }
+
+    /// A flat pointer to a new constant C string in global memory.
+    pub(crate) fn c_string(&self, text: &str) -> Value<'u> {
+        // SAFETY: the text goes with its length, and the variable gets a value of its type.
+        Value::new(unsafe {
+            let bytes =
+                LLVMConstStringInContext2(self.context, text.as_ptr().cast(), text.len(), 0);
+            let name = c"__gpukernel_text".as_ptr();
+            let variable = LLVMAddGlobalInAddressSpace(self.module, LLVMTypeOf(bytes), name, 1);
+            LLVMSetInitializer(variable, bytes);
+            LLVMSetGlobalConstant(variable, 1);
+            LLVMSetLinkage(variable, LLVMLinkage::LLVMPrivateLinkage);
+            LLVMConstAddrSpaceCast(variable, self.pointer(0).0)
+        })
     }
 
     pub(crate) fn rename(&self, value: Value<'u>, name: &str) {
@@ -82,6 +133,56 @@ impl<'u> Editor<'u> {
             LLVMSetLinkage(global.0, linkage);
             inkwell::llvm_sys::comdat::LLVMSetComdat(global.0, ptr::null_mut());
         }
+    }
+
+    /// Defines a variable that was only declared, as a constant of zeros.
+    pub(crate) fn define_as_zero(&self, variable: Value<'u>) {
+        assert!(variable.is_variable());
+        // SAFETY: it is a variable, and the constant has its type.
+        unsafe {
+            LLVMSetInitializer(variable.0, LLVMConstNull(variable.content_type().0));
+            LLVMSetGlobalConstant(variable.0, 1);
+            LLVMSetExternallyInitialized(variable.0, 0);
+        }
+        self.set_linkage(variable, LLVMLinkage::LLVMInternalLinkage);
+    }
+
+    /// Lets the host find a variable and write it. One that was undefined starts as zeros.
+    pub(crate) fn expose(&self, variable: Value<'u>) {
+        assert!(variable.is_variable());
+        // SAFETY: it is a variable, and the constant has its type.
+        unsafe {
+            if !variable.has_initial_value() {
+                LLVMSetInitializer(variable.0, LLVMConstNull(variable.content_type().0));
+            }
+            LLVMSetExternallyInitialized(variable.0, 1);
+            LLVMSetUnnamedAddress(
+                variable.0,
+                inkwell::llvm_sys::LLVMUnnamedAddr::LLVMNoUnnamedAddr,
+            );
+        }
+        self.set_linkage(variable, LLVMLinkage::LLVMExternalLinkage);
+    }
+
+    /// Takes a variable's first value away, and leaves it a constant of zeros.
+    pub(crate) fn take_initial_value(&self, variable: Value<'u>) -> Value<'u> {
+        let value = variable.operands()[0];
+        self.define_as_zero(variable);
+        value
+    }
+
+    /// A new constant in memory.
+    pub(crate) fn constant(&self, value: Value<'u>) -> Value<'u> {
+        assert!(value.is_constant());
+        // SAFETY: the module is alive, and the variable gets a constant of its type.
+        let variable = Value::new(unsafe {
+            let variable = LLVMAddGlobal(self.module, value.ty().0, c"".as_ptr());
+            LLVMSetInitializer(variable, value.0);
+            LLVMSetGlobalConstant(variable, 1);
+            variable
+        });
+        self.set_linkage(variable, LLVMLinkage::LLVMPrivateLinkage);
+        variable
     }
 
     /// Aligns a variable to at least `bytes`, which is a power of two.
@@ -123,6 +224,15 @@ impl<'u> Editor<'u> {
         }
     }
 
+    /// Says that a function's result depends on its arguments alone.
+    pub(crate) fn set_pure(&self, function: Value<'u>) {
+        // For `memory`, no value is `none`.
+        ["memory", "nounwind", "willreturn", "nosync"]
+            .iter()
+            .for_each(|it| self.set_attribute(function, it, ""));
+        self.remove_attribute(function, Place::Function, "convergent");
+    }
+
     /// Gives a parameter an attribute that means nothing to LLVM.
     pub(crate) fn mark_param(&self, function: Value<'u>, index: usize, mark: &str) {
         assert!(index < function.params().len());
@@ -137,6 +247,83 @@ impl<'u> Editor<'u> {
             );
             LLVMAddAttributeAtIndex(function.0, Place::Param(index).index(), attribute);
         }
+    }
+
+    /// Gives a parameter one of LLVM's own attributes. `number` is 0 for one that takes none.
+    pub(crate) fn set_param_attribute(
+        &self,
+        function: Value<'u>,
+        index: usize,
+        name: &str,
+        number: u64,
+    ) {
+        assert!(index < function.params().len());
+        // SAFETY: it is a function with this parameter, and the context is alive.
+        unsafe {
+            let attribute = LLVMCreateEnumAttribute(self.context, attribute_kind(name), number);
+            LLVMAddAttributeAtIndex(function.0, Place::Param(index).index(), attribute);
+        }
+    }
+
+    /// Has a parameter that stood for a copy point at the original, which it only reads.
+    pub(crate) fn pass_by_reference(&self, function: Value<'u>, index: usize) {
+        let place = Place::Param(index);
+        let ty = function.type_attribute(place, "byval").expect("it stood for a copy");
+        ["byval", "readonly", "readnone", "writeonly"]
+            .iter()
+            .for_each(|it| self.remove_attribute(function, place, it));
+        ["noalias", "readonly"]
+            .iter()
+            .for_each(|it| self.set_param_attribute(function, index, it, 0));
+        // SAFETY: the function has this parameter, and the type is alive.
+        unsafe {
+            let attribute = LLVMCreateTypeAttribute(self.context, attribute_kind("byref"), ty.0);
+            LLVMAddAttributeAtIndex(function.0, place.index(), attribute);
+        }
+    }
+
+    /// Has a pointer parameter stand for a copy of `bytes` bytes.
+    pub(crate) fn pass_by_value(&self, function: Value<'u>, index: usize, bytes: u64) {
+        assert!(index < function.params().len());
+        // SAFETY: it is a function with this parameter, and the context is alive.
+        unsafe {
+            let ty = LLVMArrayType2(self.integer(8).0, bytes);
+            let attribute = LLVMCreateTypeAttribute(self.context, attribute_kind("byval"), ty);
+            LLVMAddAttributeAtIndex(function.0, Place::Param(index).index(), attribute);
+        }
+    }
+
+    /// A flat pointer to a new variable in `address_space`, with no value to start from. One of no
+    /// bytes is only declared.
+    pub(crate) fn variable(
+        &self,
+        name: &str,
+        bytes: u64,
+        align: u64,
+        address_space: u32,
+    ) -> Value<'u> {
+        // SAFETY: the module is alive, and the variable gets a value of its type.
+        let variable = Value::new(unsafe {
+            let ty = LLVMArrayType2(self.integer(8).0, bytes);
+            let variable =
+                LLVMAddGlobalInAddressSpace(self.module, ty, c"".as_ptr(), address_space);
+            if bytes > 0 {
+                LLVMSetInitializer(variable, LLVMGetUndef(ty));
+                LLVMSetLinkage(variable, LLVMLinkage::LLVMInternalLinkage);
+            }
+            variable
+        });
+        self.rename(variable, name);
+        self.raise_alignment(variable, align);
+        // SAFETY: it is a constant pointer.
+        Value::new(unsafe { LLVMConstPointerCast(variable.0, self.pointer(0).0) })
+    }
+
+    /// Removes a variable that nothing uses. No list of values may hold it afterwards.
+    pub(crate) fn remove_variable(&self, variable: Value<'u>) {
+        assert!(variable.is_variable() && variable.users().is_empty());
+        // SAFETY: it is a variable with no use.
+        unsafe { LLVMDeleteGlobal(variable.0) }
     }
 
     /// Sets one of LLVM's own attributes that take no value, on a call.
@@ -195,7 +382,7 @@ impl<'u> Editor<'u> {
         self.set_metadata(instruction, "fpmath", &[ulps]);
     }
 
-    pub(crate) fn has_fast_math(&self, instruction: Value<'u>, flags: FastMath) -> bool {
+    pub(crate) fn has_fast_math(&self, instruction: Value<'u>, flags: FloatFlags) -> bool {
         // SAFETY: it is an instruction that can have flags.
         instruction.opcode().is_some()
             && unsafe {
@@ -205,8 +392,8 @@ impl<'u> Editor<'u> {
     }
 
     /// Adds flags to an instruction, if it is one that can have them.
-    pub(crate) fn add_fast_math(&self, instruction: Value<'u>, flags: FastMath) {
-        if self.has_fast_math(instruction, FastMath(0)) {
+    pub(crate) fn add_fast_math(&self, instruction: Value<'u>, flags: FloatFlags) {
+        if self.has_fast_math(instruction, FloatFlags(0)) {
             // SAFETY: it is an instruction that can have flags.
             unsafe {
                 LLVMSetFastMathFlags(instruction.0, LLVMGetFastMathFlags(instruction.0) | flags.0)

@@ -1,18 +1,19 @@
 //! LLVM's optimiser and code generator, for one target.
 
-use std::ffi::CString;
+use std::ffi::CStr;
 use std::ptr;
 use std::sync::Once;
 
-use gpukernel_model::{Chip, Diagnostic, PtxVersion, Target};
+use gpukernel_model::{Diagnostic, Target};
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::llvm_sys::target_machine::{LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer};
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     self, CodeModel, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
 };
 
-use super::session::take_buffer;
+use super::context::take_buffer;
 use super::{Unit, shim, take_message};
 use crate::Outcome;
 
@@ -23,17 +24,41 @@ pub(crate) enum Output {
     Object,
 }
 
+/// What a back end asks of LLVM for a chip, before the target's own features and level.
+pub(crate) struct Blueprint {
+    pub(crate) triple: String,
+    pub(crate) processor: String,
+    pub(crate) features: Vec<String>,
+    /// The lowest level at which the code generator works.
+    pub(crate) lowest_level: u8,
+    /// Whether threads are rounds of a loop, which is worth vectorising. A GPU's are lanes already.
+    pub(crate) loops_over_threads: bool,
+}
+
 /// LLVM's view of a target.
 pub(crate) struct Machine {
     machine: TargetMachine,
     opt_level: u8,
-    is_host: bool,
+    loops_over_threads: bool,
+}
+
+/// Sets those options of LLVM's that only a command line can.
+pub(super) fn set_options() {
+    let options = [
+        c"gpukernel",
+        // It deletes the shuffle of a value that is undefined in all lanes but one.
+        c"-amdgpu-enable-uniform-intrinsic-combine=0",
+        // A 64-bit `(a & 0xffffff) * b + c` would lose its mask
+        // (https://github.com/llvm/llvm-project/pull/198729).
+        c"-amdgpu-codegenprepare-mul24=0",
+    ]
+    .map(CStr::as_ptr);
+    // SAFETY: the strings are constants, and no pass is running.
+    unsafe { LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), ptr::null()) };
 }
 
 impl Machine {
-    /// The machine for `target`. `host` is the Rust triple that the cpu stands for, and `ptx` the
-    /// version to write for NVIDIA, if not the chip's lowest.
-    pub(crate) fn new(target: &Target, host: &str, ptx: Option<PtxVersion>) -> Outcome<Self> {
+    pub(crate) fn new(target: &Target, blueprint: Blueprint) -> Outcome<Self> {
         static INITIALIZE: Once = Once::new();
         INITIALIZE.call_once(|| {
             let config = InitializationConfig::default();
@@ -41,33 +66,13 @@ impl Machine {
             targets::Target::initialize_amd_gpu(&config);
             targets::Target::initialize_x86(&config);
             targets::Target::initialize_aarch64(&config);
+            set_options();
         });
 
-        let mut triple = target.options().triple.clone().unwrap_or_default();
-        let (processor, mut features) = match target.chip() {
-            Chip::Nvidia(chip) => {
-                let ptx = ptx.or(target.stated_ptx()).unwrap_or(chip.min_ptx());
-                (chip.to_string(), vec![format!("+ptx{}", ptx.0)])
-            }
-            Chip::Amd(chip) => {
-                let modes = [("sramecc", chip.sramecc()), ("xnack", chip.xnack())].into_iter();
-                let modes = modes.filter_map(|(mode, on)| {
-                    Some(format!("{}{mode}", if on? { '+' } else { '-' }))
-                });
-                let size = format!("+wavefrontsize{}", target.subgroup_size());
-                (chip.processor().to_owned(), modes.chain([size]).collect())
-            }
-            Chip::Cpu => {
-                let processor;
-                (triple, processor) = host_machine(host)?;
-                (processor.to_owned(), Vec::new())
-            }
-        };
-
+        let Blueprint { triple, processor, mut features, lowest_level, loops_over_threads } =
+            blueprint;
         let opt_level = target.options().opt_level.unwrap_or_default();
-        let level = match opt_level {
-            // At level 0, AMD's code generator skips passes that it needs, as for `i16` division.
-            0 if matches!(target.chip(), Chip::Amd(_)) => OptimizationLevel::Less,
+        let level = match opt_level.max(lowest_level) {
             0 => OptimizationLevel::None,
             1 => OptimizationLevel::Less,
             2 => OptimizationLevel::Default,
@@ -109,7 +114,8 @@ impl Machine {
             features.extend(target.features().map(str::to_owned));
             machine = create(&features)?;
         }
-        Ok(Self { machine, opt_level, is_host: target.chip() == Chip::Cpu })
+        shim::use_init_array(&machine);
+        Ok(Self { machine, opt_level, loops_over_threads })
     }
 
     pub(crate) fn data_layout(&self) -> String {
@@ -127,14 +133,13 @@ impl Machine {
     /// Runs a pipeline of passes, written as for `opt -passes`.
     pub(crate) fn run(&self, unit: &mut Unit<'_>, passes: &str) -> Result<(), String> {
         let options = PassBuilderOptions::create();
-        // A GPU's threads are its vector lanes already.
-        options.set_loop_vectorization(self.is_host && self.opt_level > 1);
-        options.set_loop_interleaving(self.is_host && self.opt_level > 1);
+        options.set_loop_vectorization(self.loops_over_threads && self.opt_level > 1);
+        options.set_loop_interleaving(self.loops_over_threads && self.opt_level > 1);
         options.set_loop_slp_vectorization(self.opt_level > 1);
         unit.module
             .run_passes(passes, &self.machine, options)
             .map_err(|error| error.to_string())?;
-        unit.session.check()
+        unit.llvm.check()
     }
 
     pub(crate) fn optimize(&self, unit: &mut Unit<'_>) -> Result<(), String> {
@@ -146,7 +151,7 @@ impl Machine {
             0 => self.run(unit, unoptimized),
             // The loop over a block's threads is vectorised only without its `if i < n` and its
             // bounds checks. IRCE splits off the rounds where they can fail, once they are in view.
-            level @ 2.. if self.is_host => self
+            level @ 2.. if self.loops_over_threads => self
                 .run(unit, &format!("thinlto-pre-link<O{level}>,function(irce),default<O{level}>")),
             level => self.run(unit, &format!("default<O{level}>")),
         }
@@ -170,23 +175,6 @@ impl Machine {
             }
             take_buffer(buffer)
         };
-        unit.session.check().map(|()| bytes)
-    }
-}
-
-/// The LLVM triple and the baseline processor of a Rust target, as rustc has them.
-fn host_machine(host: &str) -> Outcome<(String, &'static str)> {
-    let is_plain = CString::new(host).is_ok() && !host.ends_with("x32") && !host.ends_with("ilp32");
-    match host.split_once('-').filter(|_| is_plain) {
-        Some(("x86_64", "apple-darwin")) => Ok(("x86_64-apple-macosx10.12.0".into(), "penryn")),
-        Some(("aarch64", "apple-darwin")) => Ok(("arm64-apple-macosx11.0.0".into(), "apple-m1")),
-        Some(("x86_64", _)) => Ok((host.replace("gnullvm", "gnu"), "x86-64")),
-        Some(("aarch64", _)) => Ok((host.replace("gnullvm", "gnu"), "generic")),
-        _ => Err(Diagnostic::error(format!(
-            "the cpu target cannot be compiled for the host `{host}`"
-        ))
-        .note("it needs a 64-bit x86_64 or aarch64 host")
-        .help("leave it out of this build with `GPUKERNEL_ONLY=nvvm,rocdl`")
-        .into()),
+        unit.llvm.check().map(|()| bytes)
     }
 }

@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 
 use inkwell::llvm_sys::LLVMTypeKind::*;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMTypeRef;
+use inkwell::llvm_sys::prelude::{LLVMTypeRef, LLVMValueRef};
 use inkwell::llvm_sys::target::*;
 use inkwell::module::Module;
 
-use super::take_message;
+use super::{Value, take_message};
 
 /// A type. Its `Display` is its spelling in LLVM IR.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,8 +26,8 @@ pub(crate) enum TypeKind<'u> {
     Pointer { address_space: u32 },
     Vector { element: Type<'u>, lanes: u32 },
     Array { element: Type<'u>, length: u64 },
-    Struct { name: Option<String>, fields: Vec<Type<'u>> },
-    Function { result: Type<'u> },
+    Struct { name: Option<String>, fields: Vec<Type<'u>>, is_packed: bool },
+    Function { result: Type<'u>, params: Vec<Type<'u>>, is_variadic: bool },
     Other,
 }
 
@@ -58,7 +58,13 @@ impl<'u> Type<'u> {
                     TypeKind::Array { element: element(), length: LLVMGetArrayLength2(raw) }
                 }
                 LLVMFunctionTypeKind => {
-                    TypeKind::Function { result: Self::new(LLVMGetReturnType(raw)) }
+                    let mut params = vec![std::ptr::null_mut(); LLVMCountParamTypes(raw) as usize];
+                    LLVMGetParamTypes(raw, params.as_mut_ptr());
+                    TypeKind::Function {
+                        result: Self::new(LLVMGetReturnType(raw)),
+                        params: params.into_iter().map(Self::new).collect(),
+                        is_variadic: LLVMIsFunctionVarArg(raw) != 0,
+                    }
                 }
                 LLVMStructTypeKind => {
                     let name = (LLVMIsLiteralStruct(raw) == 0).then(|| LLVMGetStructName(raw));
@@ -71,6 +77,7 @@ impl<'u> Type<'u> {
                         fields: fields
                             .map(|index| Self::new(LLVMStructGetTypeAtIndex(raw, index)))
                             .collect(),
+                        is_packed: LLVMIsPackedStruct(raw) != 0,
                     }
                 }
                 _ => TypeKind::Other,
@@ -86,10 +93,72 @@ impl<'u> Type<'u> {
         }
     }
 
+    /// The type of the same shape whose lanes, or which itself, is `lane`.
+    pub(crate) fn with_lane(self, lane: Self) -> Self {
+        // SAFETY: the type is alive.
+        self.lanes().1.map_or(lane, |lanes| Self::new(unsafe { LLVMVectorType(lane.0, lanes) }))
+    }
+
+    /// An integer of this type, in every lane.
+    pub(crate) fn constant(self, number: u64) -> Value<'u> {
+        let lane = self.lanes().0;
+        assert!(matches!(lane.kind(), TypeKind::Integer { .. }));
+        // SAFETY: it is an integer type.
+        self.splat(unsafe { LLVMConstInt(lane.0, number, 0) })
+    }
+
+    /// A float of this type, in every lane.
+    pub(crate) fn float(self, number: f64) -> Value<'u> {
+        let lane = self.lanes().0;
+        assert!(matches!(
+            lane.kind(),
+            TypeKind::Half | TypeKind::BFloat | TypeKind::Float | TypeKind::Double
+        ));
+        // SAFETY: it is a float type.
+        self.splat(unsafe { LLVMConstReal(lane.0, number) })
+    }
+
+    fn splat(self, lane: LLVMValueRef) -> Value<'u> {
+        Value::new(self.lanes().1.map_or(lane, |lanes| {
+            // SAFETY: the list has as many constants as it is said to.
+            unsafe { LLVMConstVector(vec![lane; lanes as usize].as_mut_ptr(), lanes) }
+        }))
+    }
+
     pub(crate) fn address_space(self) -> Option<u32> {
         match self.kind() {
             TypeKind::Pointer { address_space } => Some(address_space),
             _ => None,
+        }
+    }
+
+    /// What tells a function for this type from its overloads for other numbers: `i32`, `v4float`.
+    pub(crate) fn suffix(self) -> String {
+        match self.lanes() {
+            (lane, Some(lanes)) => format!("v{lanes}{lane}"),
+            (scalar, None) => scalar.to_string(),
+        }
+    }
+
+    /// Whether two types differ at most in the names of their structs, which LLVM changes when a
+    /// context has them already.
+    pub(crate) fn is_like(self, other: Self) -> bool {
+        let are_alike = |ours: &[Self], theirs: &[Self]| {
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, &b)| a.is_like(b))
+        };
+        use TypeKind::{Array, Function, Struct};
+        match (self.kind(), other.kind()) {
+            (Array { element: a, length }, Array { element: b, length: other }) => {
+                length == other && a.is_like(b)
+            }
+            (Struct { fields: a, is_packed, .. }, Struct { fields: b, is_packed: other, .. }) => {
+                is_packed == other && are_alike(&a, &b)
+            }
+            (
+                Function { result: a, params: ours, is_variadic },
+                Function { result: b, params: theirs, is_variadic: other },
+            ) => is_variadic == other && a.is_like(b) && are_alike(&ours, &theirs),
+            _ => self == other,
         }
     }
 
@@ -119,6 +188,18 @@ impl<'u> Layout<'u> {
     pub(crate) fn size(self, ty: Type<'u>) -> u64 {
         // SAFETY: both are alive, and the type has a size.
         unsafe { if LLVMTypeIsSized(ty.0) == 0 { 0 } else { LLVMABISizeOfType(self.0, ty.0) } }
+    }
+
+    /// The bits of a number or a vector.
+    pub(crate) fn bits(self, ty: Type<'u>) -> u32 {
+        // SAFETY: a type that takes room has a size.
+        if self.size(ty) == 0 { 0 } else { (unsafe { LLVMSizeOfTypeInBits(self.0, ty.0) }) as u32 }
+    }
+
+    /// The bytes that a store of a `ty` writes.
+    pub(crate) fn stored_size(self, ty: Type<'u>) -> u64 {
+        // SAFETY: a type that takes room has a size.
+        if self.size(ty) == 0 { 0 } else { unsafe { LLVMStoreSizeOfType(self.0, ty.0) } }
     }
 
     pub(crate) fn align(self, ty: Type<'u>) -> u64 {

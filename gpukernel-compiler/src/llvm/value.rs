@@ -12,7 +12,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMAttributeRef, LLVMValueRef};
 use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMLinkage, LLVMOpcode};
 
-use super::{Type, copy_text, take_message};
+use super::{Type, TypeKind, copy_text, take_message};
 
 /// A value of a live unit. Its `Display` is its spelling in LLVM IR, with its type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,6 +68,14 @@ impl<'u> Value<'u> {
 
     pub(crate) fn is_inline_asm(self) -> bool {
         self.is(LLVMIsAInlineAsm)
+    }
+
+    /// The text of inline assembly.
+    pub(crate) fn assembly(self) -> Option<String> {
+        let mut length = 0;
+        // SAFETY: it is inline assembly, whose text has the length given.
+        self.is_inline_asm()
+            .then(|| unsafe { copy_text(LLVMGetInlineAsmAsmString(self.0, &mut length), length) })
     }
 
     pub(crate) fn is_intrinsic(self) -> bool {
@@ -154,6 +162,13 @@ impl<'u> Value<'u> {
         self.is(LLVMIsACallInst).then(|| Self::new(unsafe { LLVMGetCalledValue(self.0) }))
     }
 
+    /// The type of function that a call takes its callee for.
+    pub(crate) fn called_type(self) -> Type<'u> {
+        assert!(self.is(LLVMIsACallInst));
+        // SAFETY: it is a call.
+        Type::new(unsafe { LLVMGetCalledFunctionType(self.0) })
+    }
+
     /// What a call passes.
     pub(crate) fn arguments(self) -> Vec<Self> {
         assert!(self.is(LLVMIsACallInst));
@@ -195,6 +210,61 @@ impl<'u> Value<'u> {
         self.is(LLVMIsAInstruction).then(|| unsafe { LLVMGetInstructionOpcode(self.0) })
     }
 
+    /// What a cast of one pointer to another casts, be it an instruction or a constant.
+    pub(crate) fn uncast(self) -> Option<Self> {
+        let opcode = self.opcode().or_else(|| {
+            // SAFETY: it is a constant expression.
+            self.is(LLVMIsAConstantExpr).then(|| unsafe { LLVMGetConstOpcode(self.0) })
+        })?;
+        matches!(
+            opcode,
+            LLVMOpcode::LLVMAddrSpaceCast | LLVMOpcode::LLVMBitCast | LLVMOpcode::LLVMFreeze
+        )
+        .then(|| self.operands()[0])
+    }
+
+    /// The function that this is a parameter of, and its place there.
+    pub(crate) fn as_param(self) -> Option<(Self, usize)> {
+        // SAFETY: it is a parameter.
+        let function =
+            self.is(LLVMIsAArgument).then(|| Self::new(unsafe { LLVMGetParamParent(self.0) }))?;
+        Some((function, function.params().iter().position(|&it| it == self)?))
+    }
+
+    /// Whether this is a variable that is never written.
+    pub(crate) fn is_read_only(self) -> bool {
+        // SAFETY: it is a variable.
+        self.is_variable() && unsafe { LLVMIsGlobalConstant(self.0) } != 0
+    }
+
+    /// Whether this is a variable of the unit's own, outside shared memory, that a kernel or the
+    /// host may write.
+    pub(crate) fn can_change(self) -> bool {
+        self.is_variable()
+            && !self.is_declaration()
+            && matches!(self.ty().address_space(), Some(0 | 1 | 4))
+            // SAFETY: it is a variable.
+            && (!self.is_read_only() || unsafe { LLVMIsExternallyInitialized(self.0) } != 0)
+    }
+
+    /// Whether this is the null pointer, or another constant of zeros.
+    pub(crate) fn is_null(self) -> bool {
+        // SAFETY: it takes any value.
+        unsafe { LLVMIsNull(self.0) != 0 }
+    }
+
+    /// A constant, its parts, and all that their addresses lead to, short of any function's body.
+    pub(crate) fn data(self) -> Vec<Self> {
+        let (mut seen, mut found, mut next) = (HashSet::from([self]), vec![self], 0);
+        while let Some(&value) = found.get(next) {
+            found.extend(
+                value.operands().into_iter().filter(|&it| !it.is_function() && seen.insert(it)),
+            );
+            next += 1;
+        }
+        found
+    }
+
     /// The function that an instruction is in.
     pub(crate) fn parent(self) -> Option<Self> {
         // SAFETY: it is an instruction, and one that is in no block has a null parent.
@@ -202,13 +272,6 @@ impl<'u> Value<'u> {
             let block = non_null(self.opcode().map(|_| LLVMGetInstructionParent(self.0))?)?;
             Some(Self::new(LLVMGetBasicBlockParent(block)))
         }
-    }
-
-    /// Whether this is a load or a store that is volatile or atomic.
-    pub(crate) fn is_ordered_access(self) -> bool {
-        // SAFETY: it is a load or a store.
-        (self.is(LLVMIsALoadInst) || self.is(LLVMIsAStoreInst))
-            && unsafe { LLVMGetVolatile(self.0) != 0 || LLVMIsAtomic(self.0) != 0 }
     }
 
     /// Whether this is a load that later accesses must stay behind.
@@ -223,6 +286,20 @@ impl<'u> Value<'u> {
     pub(crate) fn has_initial_value(self) -> bool {
         // A variable's one operand is its initialiser.
         self.is_variable() && self.operands().iter().any(|value| !value.is(LLVMIsAUndefValue))
+    }
+
+    /// Whether this is a variable that can be written, and starts as zeros or undefined. Such a one
+    /// takes no room in an image.
+    pub(crate) fn is_blank(self) -> bool {
+        // SAFETY: it is a variable, and its one operand is a constant.
+        self.is_variable()
+            && unsafe {
+                LLVMIsGlobalConstant(self.0) == 0
+                    && self
+                        .operands()
+                        .iter()
+                        .all(|it| LLVMIsNull(it.0) != 0 || LLVMIsUndef(it.0) != 0)
+            }
     }
 
     /// Whether this is an `alloca` that runs once and has a constant size.
@@ -250,7 +327,8 @@ impl<'u> Value<'u> {
 
     pub(crate) fn as_integer(self) -> Option<u64> {
         // SAFETY: it is a constant integer.
-        self.is(LLVMIsAConstantInt).then(|| unsafe { LLVMConstIntGetZExtValue(self.0) })
+        matches!(self.ty().kind(), TypeKind::Integer { bits: ..=64 } if self.is(LLVMIsAConstantInt))
+            .then(|| unsafe { LLVMConstIntGetZExtValue(self.0) })
     }
 
     /// The constant C string that this points to, through any casts.
@@ -280,27 +358,6 @@ impl<'u> Value<'u> {
             is_text.then(|| copy_text(LLVMGetAsString(data.0, &mut length), length))?
         };
         text.split('\0').next().map(str::to_owned)
-    }
-
-    /// The file, line and column of an instruction or a function, if it has line tables.
-    pub(crate) fn position(self) -> Option<(String, u32, u32)> {
-        if self.opcode().is_none() && !self.is_function() {
-            return None;
-        }
-        let (mut folder_length, mut file_length) = (0, 0);
-        // SAFETY: both kinds can have a position, and only an instruction is asked for its column.
-        unsafe {
-            let line = Some(LLVMGetDebugLocLine(self.0)).filter(|&line| line != 0)?;
-            let folder = copy_text(
-                LLVMGetDebugLocDirectory(self.0, &mut folder_length),
-                folder_length as usize,
-            );
-            let file =
-                copy_text(LLVMGetDebugLocFilename(self.0, &mut file_length), file_length as usize);
-            let column = if self.is_function() { 0 } else { LLVMGetDebugLocColumn(self.0) };
-            let path = std::path::Path::new(&folder).join(file);
-            Some((path.to_string_lossy().into_owned(), line, column))
-        }
     }
 
     pub(crate) fn calling_convention(self) -> u32 {

@@ -122,6 +122,9 @@ pub struct ModuleCoverage {
     /// What the rules take away.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub excluded: Vec<ChipFilter>,
+    /// Whether it needs a host object.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_host_code: bool,
 }
 
 impl ModuleCoverage {
@@ -143,15 +146,17 @@ impl ModuleCoverage {
 pub struct Absent {
     /// The module's name.
     pub module: String,
-    /// The chip; `None` if the module has no target at all, or the set leaves the module out.
+    /// The chip; `None` for host code, if the module has no target at all, or if the set leaves it out.
     pub chip: Option<Chip>,
-    /// The host, if the set has the module's cpu object for others only.
+    /// The host, if the set has the module's cpu object or host code for others only.
     pub host: Option<String>,
 }
 
 impl fmt::Display for Absent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the module `{}`", self.module)?;
+        let part =
+            if self.chip.is_none() && self.host.is_some() { "the host code of " } else { "" };
+        write!(f, "{part}the module `{}`", self.module)?;
         self.chip.iter().try_for_each(|chip| write!(f, " for {chip}"))?;
         self.host.iter().try_for_each(|host| write!(f, " on {host}"))
     }
@@ -184,7 +189,7 @@ impl Manifest {
                 let images: Vec<_> = stored.iter().filter(|image| image.chip == chip).collect();
                 if images.is_empty() {
                     lack(Some(chip), None);
-                } else if chip == Chip::Cpu {
+                } else if !chip.backend().is_gpu() {
                     for host in &wanted.hosts {
                         match images.iter().find(|image| image.host() == Some(host)) {
                             Some(&image) => module.images.push(image.clone()),
@@ -193,6 +198,12 @@ impl Manifest {
                     }
                 } else {
                     module.images.extend(images.into_iter().cloned());
+                }
+            }
+            module.host_objects.retain(|it| wanted.hosts.contains(&it.host));
+            for host in wanted.hosts.iter().filter(|_| needed.has_host_code) {
+                if module.host_objects.iter().all(|it| it.host != *host) {
+                    lack(None, Some(host.clone()));
                 }
             }
             module.stages.clear();

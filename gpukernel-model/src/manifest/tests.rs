@@ -25,7 +25,7 @@ fn paths_stay_in_the_set() {
 
 #[test]
 fn a_newer_format_is_named_whatever_else_it_holds() {
-    check(r#"{"format": 2, "compiler": "9.0.0", "modules": 7}"#, "9.0.0 wrote it in the newer");
+    check(r#"{"format": 99, "compiler": "9.0.0", "modules": 7}"#, "9.0.0 wrote it in the newer");
 }
 
 #[test]

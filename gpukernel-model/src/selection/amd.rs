@@ -31,7 +31,10 @@ impl AmdDevice {
             }
             specialization += 1;
         }
-        if (chip.is_generic() || image.abi >= Some(600)) && self.rocm < (6, 3) {
+        if chip.is_generic() && self.rocm < (6, 4) {
+            return Err(Misfit::Generic);
+        }
+        if image.abi >= Some(600) && self.rocm < (6, 3) {
             return Err(Misfit::CodeObject);
         }
         Ok(Merit { native: true, nearness: (!chip.is_generic()).into(), specialization })

@@ -102,8 +102,8 @@ fn amd_takes_the_closest_target_id() {
         "gfx9-generic gfx908 gfx90a:sramecc-",
         r#"[OtherFamily, OtherChip, Mode { name: "sramecc", on: false }]"#,
     );
-    check(Device::Amd(AmdDevice::new("gfx1101", (6, 2))), "gfx11-generic", "[CodeObject]");
-    check(Device::Amd(AmdDevice::new("gfx1101", (6, 3))), "gfx11-generic", "gfx11-generic");
+    check(Device::Amd(AmdDevice::new("gfx1101", (6, 3))), "gfx11-generic", "[Generic]");
+    check(Device::Amd(AmdDevice::new("gfx1101", (6, 4))), "gfx11-generic", "gfx11-generic");
 }
 
 fn random_image(random: &mut fastrand::Rng) -> Candidate {

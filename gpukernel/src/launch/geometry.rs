@@ -28,6 +28,7 @@ pub(crate) struct Geometry {
     /// `None` where each block is alone.
     pub(crate) cluster: Option<[u32; 3]>,
     pub(crate) dynamic_shared_bytes: u32,
+    pub(crate) is_cooperative: bool,
 }
 
 macro_rules! require {
@@ -46,7 +47,13 @@ pub(crate) fn check(launch: &Launch, kernel: &Kernel, limits: &Limits) -> Result
     check_grid(grid, block, cluster, kernel, limits)?;
     let dynamic_shared_bytes = dynamic_shared_bytes(launch, kernel, limits)?;
     let cluster = Some(cluster).filter(|&cluster| cluster != [1; 3]);
-    Ok(Geometry { grid, block, cluster, dynamic_shared_bytes })
+    let is_cooperative = launch.is_cooperative;
+    require!(
+        is_cooperative || !kernel.bounds.is_cooperative,
+        "its blocks wait for each other, so it needs `Launch::cooperative`"
+    );
+    require!(!is_cooperative || cluster.is_none(), "a cooperative launch cannot have clusters");
+    Ok(Geometry { grid, block, cluster, dynamic_shared_bytes, is_cooperative })
 }
 
 fn sizes(what: &str, given: [i128; 3], most: [u32; 3]) -> Result<[u32; 3], String> {
@@ -59,7 +66,7 @@ fn within(sizes: [impl Into<i128>; 3], most: [u32; 3]) -> bool {
     sizes.into_iter().zip(most).all(|(size, most)| size.into() <= most.into())
 }
 
-fn volume(sizes: [u32; 3]) -> u128 {
+pub(crate) fn volume(sizes: [u32; 3]) -> u128 {
     sizes.into_iter().map(u128::from).product()
 }
 
@@ -122,9 +129,14 @@ fn check_grid(
     if let Some(most) = kernel.bounds.max_grid {
         require!(within(grid, most), "it was compiled for grids up to {most:?}, not {grid:?}");
     }
+    // Rust kernels count on a number for each thread.
+    require!(
+        volume(grid) * volume(block) < 1 << 63,
+        "the grid {grid:?} has more threads than can be counted"
+    );
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         require!(
-            grid[axis].is_multiple_of(cluster[axis]),
+            cluster[axis] == 1 || grid[axis].is_multiple_of(cluster[axis]),
             "the grid {grid:?} does not divide into clusters of {cluster:?}"
         );
         let (threads, most) = (u64::from(grid[axis]) * u64::from(block[axis]), limits.axis_threads);
@@ -231,7 +243,10 @@ mod tests {
                          "blocks_are_clusters": true, "grid": [6, 1, 1]}"#;
         let geometry = check(&Launch::linear(3, 1), &kernel(bounds), &LIMITS).unwrap();
         let (grid, block, cluster) = ([3, 1, 1], [1; 3], Some([2, 1, 1]));
-        assert_eq!(geometry, Geometry { grid, block, cluster, dynamic_shared_bytes: 64 });
+        assert_eq!(
+            geometry,
+            Geometry { grid, block, cluster, dynamic_shared_bytes: 64, is_cooperative: false }
+        );
     }
 
     #[test]

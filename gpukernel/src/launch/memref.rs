@@ -5,7 +5,7 @@ use std::ops::Range;
 use gpukernel_model::{Layout, Memref};
 
 use crate::argument::Memory;
-use crate::view::Arrangement;
+use crate::view::{Arrangement, PerDimension};
 
 /// Where a kernel finds the elements of an argument. The numbers are wide enough that none that a
 /// caller gives can wrap.
@@ -15,13 +15,14 @@ pub(super) struct Placement {
     pub(super) pointer: usize,
     /// From there to the first element.
     pub(super) offset: i128,
-    pub(super) sizes: Vec<i128>,
-    pub(super) strides: Vec<i128>,
+    pub(super) sizes: PerDimension<i128>,
+    pub(super) strides: PerDimension<i128>,
     /// The elements of the region that the kernel can reach, unless it leaves gaps between them.
     pub(super) dense: Option<Range<usize>>,
 }
 
 /// Places an argument for a bare pointer, whose kernel has no way to learn of strides.
+#[inline]
 pub(super) fn for_pointer(memory: &Memory) -> Result<Placement, String> {
     let len = memory.region.len;
     let (first, sizes, strides) = match &memory.arrangement {
@@ -49,10 +50,10 @@ pub(super) fn for_memref(
         Layout::Contiguous => (Some(0), row_strides(&sizes).into_iter().map(Some).collect()),
         Layout::Strided { offset, strides } => {
             let wide = |number: &Option<i64>| number.map(i128::from);
-            (wide(offset), strides.iter().map(wide).collect::<Vec<_>>())
+            (wide(offset), strides.iter().map(wide).collect::<PerDimension<_>>())
         }
     };
-    let or_fixed = |open: &[i128]| -> Vec<_> {
+    let or_fixed = |open: &[i128]| -> PerDimension<_> {
         fixed_strides.iter().zip(open).map(|(fixed, &open)| fixed.unwrap_or(open)).collect()
     };
 
@@ -89,11 +90,11 @@ pub(super) fn for_memref(
     Ok(Placement { pointer: pointer.min(len), offset, sizes, strides, dense })
 }
 
-fn sizes(memory: &Memory, memref: &Memref) -> Result<Vec<i128>, String> {
+fn sizes(memory: &Memory, memref: &Memref) -> Result<PerDimension<i128>, String> {
     let fixed = || memref.shape.iter().map(|size| size.map(i128::from));
     let wanted = || pattern(&fixed().collect::<Vec<_>>());
     match &memory.arrangement {
-        Arrangement::Flat if memref.shape == [None] => Ok(vec![memory.region.len as i128]),
+        Arrangement::Flat if memref.shape == [None] => Ok([memory.region.len as i128][..].into()),
         Arrangement::Flat => fixed()
             .collect::<Option<_>>()
             .ok_or_else(|| format!("has no shape, where the kernel takes {}", wanted())),
@@ -140,16 +141,16 @@ fn same_steps(sizes: &[i128], one: &[i128], other: &[i128]) -> bool {
     sizes.contains(&0) || sizes.iter().zip(one.iter().zip(other)).all(agree)
 }
 
-fn row_strides(sizes: &[i128]) -> Vec<i128> {
+fn row_strides(sizes: &[i128]) -> PerDimension<i128> {
     let volume = |sizes: &[i128]| sizes.iter().fold(1, |all: i128, &size| all.saturating_mul(size));
     (1..=sizes.len()).map(|inner| volume(&sizes[inner..])).collect()
 }
 
-fn widened(sizes: &[usize]) -> Vec<i128> {
+fn widened(sizes: &[usize]) -> PerDimension<i128> {
     sizes.iter().map(|&size| size as i128).collect()
 }
 
-fn signed(strides: &[isize]) -> Vec<i128> {
+fn signed(strides: &[isize]) -> PerDimension<i128> {
     strides.iter().map(|&stride| stride as i128).collect()
 }
 

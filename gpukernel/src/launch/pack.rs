@@ -7,20 +7,42 @@ use std::ops::Range;
 
 use gpukernel_model::{Access, Element, Kernel, Param, ParamType, Pointee, Role, Scalar, Slot};
 
+use smallvec::SmallVec;
+
 use super::memref::{self, Placement};
 use crate::argument::{Kind, Memory};
 use crate::driver::Space;
 use crate::element::ElementType;
 use crate::{Argument, Error, Result};
 
-/// The block of arguments for a launch on a device of `space`.
-pub(crate) fn pack(kernel: &Kernel, arguments: &[Argument], space: Space) -> Result<Vec<u8>> {
+/// The most arguments that every device takes, and that a launch holds without allocating.
+pub(crate) const USUAL_BYTES: usize = 4096;
+
+pub(crate) type Block = SmallVec<[u8; USUAL_BYTES]>;
+
+/// Appends zeros. `resize` would write them one by one.
+#[inline]
+pub(crate) fn pad<const N: usize>(block: &mut SmallVec<[u8; N]>, len: usize) {
+    static ZEROS: [u8; USUAL_BYTES] = [0; _];
+    match ZEROS.get(..len - block.len()) {
+        Some(zeros) => block.extend_from_slice(zeros),
+        None => block.resize(len, 0),
+    }
+}
+
+/// Fills `block`, which has the kernel's size and is all zeros, for a device of `space`.
+pub(crate) fn pack(
+    kernel: &Kernel,
+    arguments: &[Argument],
+    space: Space,
+    block: &mut [u8],
+) -> Result<()> {
     if arguments.len() != kernel.params.len() {
         let reason = format!("it takes {} arguments, not {}", kernel.params.len(), arguments.len());
         return Err(Error::Launch { kernel: kernel.name.clone(), reason });
     }
-    let block = vec![0; kernel.param_bytes() as usize];
-    let mut packer = Packer { kernel, space, block, reached: Vec::new() };
+    let mut reached = SmallVec::new();
+    let mut packer = Packer { kernel, space, block, reached: &mut reached };
     for (index, (param, argument)) in kernel.params.iter().zip(arguments).enumerate() {
         packer.add(index, param, argument).map_err(|reason| Error::Argument {
             kernel: kernel.name.clone(),
@@ -29,7 +51,7 @@ pub(crate) fn pack(kernel: &Kernel, arguments: &[Argument], space: Space) -> Res
             reason,
         })?;
     }
-    Ok(packer.block)
+    Ok(())
 }
 
 /// What a pointer or memref declares of its memory.
@@ -41,15 +63,16 @@ pub(crate) fn pointee(param: &Param) -> Option<&Pointee> {
     }
 }
 
-struct Packer<'a> {
+struct Packer<'a, 'b> {
     kernel: &'a Kernel,
     space: Space,
-    block: Vec<u8>,
+    block: &'b mut [u8],
     /// The addresses that the parameters so far reach, by index.
-    reached: Vec<(usize, &'a Pointee, Range<u64>)>,
+    reached: &'b mut SmallVec<[(usize, &'a Pointee, Range<u64>); 64]>,
 }
 
-impl<'a> Packer<'a> {
+impl<'a> Packer<'a, '_> {
+    #[inline(always)]
     fn add(&mut self, index: usize, param: &'a Param, argument: &Argument) -> Result<(), String> {
         match (&param.ty, &argument.0) {
             (_, Kind::Bytes(bytes)) => self.bytes(param, bytes),
@@ -73,12 +96,17 @@ impl<'a> Packer<'a> {
         }
     }
 
+    #[inline(always)]
     fn slot(&mut self, slot: &Slot) -> &mut [u8] {
         &mut self.block[slot.offset as usize..][..slot.size as usize]
     }
 
+    #[inline(always)]
     fn integer(&mut self, slot: &Slot, value: i128) {
-        self.slot(slot).iter_mut().zip(value.to_le_bytes()).for_each(|(to, from)| *to = from);
+        match self.slot(slot) {
+            to if to.len() == 8 => to.copy_from_slice(&value.to_le_bytes()[..8]),
+            to => to.iter_mut().zip(value.to_le_bytes()).for_each(|(to, from)| *to = from),
+        }
     }
 
     fn bytes(&mut self, param: &Param, mut bytes: &[u8]) -> Result<(), String> {
@@ -97,6 +125,7 @@ impl<'a> Packer<'a> {
     /// # Safety
     ///
     /// `start` must point at a value of the type `given`.
+    #[inline(always)]
     unsafe fn value(
         &mut self,
         param: &Param,
@@ -122,11 +151,18 @@ impl<'a> Packer<'a> {
             let to = self.slot(slot);
             let size = to.len().min(given.size);
             // SAFETY: the value has at least `size` bytes, and stands for a `wanted`.
-            unsafe { copy_fields(wanted, start, &mut to[..size]) };
+            unsafe {
+                match (given.scalar, size) {
+                    (Some(_), 4) => start.copy_to_nonoverlapping(to.as_mut_ptr(), 4),
+                    (Some(_), 8) => start.copy_to_nonoverlapping(to.as_mut_ptr(), 8),
+                    _ => copy_fields(wanted, start, &mut to[..size]),
+                }
+            }
         }
         Ok(())
     }
 
+    #[inline(always)]
     fn check_memory(
         &self,
         memory: &Memory,
@@ -144,6 +180,7 @@ impl<'a> Packer<'a> {
         }
     }
 
+    #[inline(always)]
     fn place(
         &mut self,
         index: usize,
@@ -171,8 +208,9 @@ impl<'a> Packer<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn check_aliasing(&self, pointee: &Pointee, reached: &Range<u64>) -> Result<(), String> {
-        for (index, other, theirs) in &self.reached {
+        for (index, other, theirs) in self.reached.iter() {
             let overlap = reached.start.max(theirs.start) < reached.end.min(theirs.end);
             let written = pointee.access != Access::Read || other.access != Access::Read;
             if overlap && written && (pointee.noalias || other.noalias) {
@@ -185,6 +223,7 @@ impl<'a> Packer<'a> {
 }
 
 /// Checks the addresses from the pointer to the end of its memory.
+#[inline(always)]
 fn check_pointer(
     Range { start, end }: Range<u64>,
     element: Option<&Element>,
@@ -195,7 +234,7 @@ fn check_pointer(
     let needed = pointee.dereferenceable.max(unless_null).unwrap_or(0);
     if start == 0 && (pointee.nonnull || needed > 0 || end > 0) {
         Err("is null, and the kernel assumes that it is not".into())
-    } else if !start.is_multiple_of(align) {
+    } else if start & (align - 1) != 0 {
         Err(format!("is at {start:#x}, and the kernel assumes a multiple of {align}"))
     } else if end - start < needed {
         Err(format!("has {} bytes, and the kernel declares {needed} dereferenceable", end - start))
@@ -209,7 +248,7 @@ fn check_pointer(
 /// # Safety
 ///
 /// `from` must have as many bytes as `to`, defined wherever `element` has a field.
-unsafe fn copy_fields(element: &Element, from: *const u8, to: &mut [u8]) {
+pub(crate) unsafe fn copy_fields(element: &Element, from: *const u8, to: &mut [u8]) {
     let mut part = |element: &Element, offset: usize| {
         if let Some(to) = to.get_mut(offset..offset.saturating_add(element.size() as usize)) {
             // SAFETY: this part lies inside `to`, and so inside `from`.

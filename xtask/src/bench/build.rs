@@ -62,7 +62,7 @@ pub(super) fn run(compiler: &Path) -> Result<()> {
 }
 
 /// Writes a package with an empty library, and the checkout's versions of other people's crates.
-pub(super) fn write_package(folder: &Path, tables: &str, script: &str) -> Result<()> {
+pub(crate) fn write_package(folder: &Path, tables: &str, script: &str) -> Result<()> {
     let head = "[package]\nname = \"measured\"\nversion = \"0.1.0\"\nedition = \"2024\"";
     fs::create_dir_all(folder.join("src"))?;
     fs::write(folder.join("Cargo.toml"), format!("{head}\n{tables}\n"))?;
@@ -72,13 +72,13 @@ pub(super) fn write_package(folder: &Path, tables: &str, script: &str) -> Result
     Ok(())
 }
 
-pub(super) fn our_dependency() -> String {
+pub(crate) fn our_dependency() -> String {
     let path = repository().join("gpukernel-build");
     format!("[build-dependencies]\ngpukernel-build = {{ path = {path:?} }}")
 }
 
 /// Runs `command` in a package's `folder`, with a cache there and none of the user's choices.
-pub(super) fn isolate<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
+pub(crate) fn isolate<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
     for name in ["GPUKERNEL_REMOTE_CACHE", "GPUKERNEL_CHIPS", "GPUKERNEL_ONLY"] {
         command.env_remove(name);
     }

@@ -8,10 +8,10 @@ use super::measure::{Scratch, print_table, vendor_file};
 use super::stock::Stock;
 use crate::process::{Result, Run, command, llvm_tool, repository};
 
-const CHIPS: [&str; 4] = ["sm_80", "sm_90", "gfx942", "gfx1100"];
+pub(super) const CHIPS: [&str; 4] = ["sm_80", "sm_90", "gfx942", "gfx1100"];
 
 /// Instructions, registers, parameter bytes and spills, by kernel.
-type Figures = BTreeMap<String, [u32; 4]>;
+pub(super) type Figures = BTreeMap<String, [u32; 4]>;
 
 pub(super) fn run(compiler: &Path) -> Result<()> {
     let (stock, scratch, ptxas) =
@@ -25,8 +25,7 @@ pub(super) fn run(compiler: &Path) -> Result<()> {
     let (mut rows, mut totals) = (Vec::new(), Vec::new());
     for chip in CHIPS {
         let is_nvidia = chip.starts_with("sm_");
-        let measure =
-            |image: &Path| if is_nvidia { of_ptx(image, chip, &ptxas) } else { of_hsaco(image) };
+        let measure = |image: &Path| figures(image, chip, &ptxas);
         let (mut ours, mut theirs) = (Figures::new(), Figures::new());
         for source in &sources {
             let name = format!("{chip}.{}", if is_nvidia { "ptx" } else { "hsaco" });
@@ -86,6 +85,10 @@ fn number(text: &str, label: &str) -> Result<u32> {
         before.split_whitespace().next_back()
     };
     Ok(word.unwrap_or_default().parse()?)
+}
+
+pub(super) fn figures(image: &Path, chip: &str, ptxas: &Path) -> Result<Figures> {
+    if chip.starts_with("sm_") { of_ptx(image, chip, ptxas) } else { of_hsaco(image) }
 }
 
 fn of_ptx(ptx: &Path, chip: &str, ptxas: &Path) -> Result<Figures> {

@@ -1,14 +1,13 @@
 //! A real crate's CUDA sources, unchanged: a cold build against nvcc's, and checks of what it gave.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+use std::fs;
+use std::path::Path;
 
 use super::build::{isolate, our_dependency, write_package};
 use super::measure::{Scratch, jobs, medians, print_table, run_all, seconds, vendor_file};
-use crate::process::{Result, Run, cargo, clear, command, downstream, repository, target_dir};
+use crate::nvidia::{assemble, fetch, kernels, nvcc};
+use crate::process::{Result, Run, clear, command, downstream, repository};
 
 const CRATE: &str = "candle-kernels";
 const VERSION: &str = "0.11.1";
@@ -26,12 +25,10 @@ const ROUNDS: usize = 3;
 /// What the crate's own build script passes, with its warnings off.
 const NVCC_ARGUMENTS: &str = "-ptx -O3 -std=c++17 --expt-relaxed-constexpr -w";
 
-/// The nvcc of the toolkit that `sdk install` takes its files from.
-const NVCC_PACKAGES: &str = "cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev cuda-cccl";
-
 pub(super) fn run(compiler: &Path) -> Result<()> {
     let (nvcc, folder) = (nvcc()?, Scratch::new("cuda")?);
-    let (folder, sources) = (&folder.0, fetch(&folder.0.join("fetch"))?);
+    let (folder, sources) = (&folder.0, fetch(&folder.0.join("fetch"), CRATE, VERSION)?);
+    let sources = MODULES.map(|module| sources.join(format!("src/{module}.cu")));
     let settings = format!("sources = {sources:?}\ntargets = [{CHIP:?}]\nopt-level = 3");
     let run_time = format!("gpukernel = {{ path = {:?} }}", repository().join("gpukernel"));
     let tables = format!(
@@ -91,45 +88,6 @@ pub(super) fn run(compiler: &Path) -> Result<()> {
     );
     print_table(["Case", "Result", "Detail"], &rows);
     Ok(())
-}
-
-/// The nvcc that `NVCC` names, or else conda-forge's.
-fn nvcc() -> Result<PathBuf> {
-    if let Some(path) = env::var_os("NVCC") {
-        return Ok(path.into());
-    }
-    let prefix = target_dir().join("nvcc");
-    let nvcc = prefix.join("bin/nvcc");
-    if !nvcc.exists() {
-        eprintln!("Installing nvcc from conda-forge into {}", prefix.display());
-        let create = format!("create --quiet --yes --channel conda-forge {NVCC_PACKAGES} --prefix");
-        let created = command("micromamba", &create).arg(prefix).run();
-        created.map_err(|error| format!("{error}; install micromamba, or set NVCC to an nvcc"))?;
-    }
-    Ok(nvcc)
-}
-
-/// Has Cargo download the crate, through a package in `folder`, and gives its sources.
-fn fetch(folder: &Path) -> Result<[PathBuf; MODULES.len()]> {
-    write_package(folder, &format!("[dependencies]\n{CRATE} = \"={VERSION}\""), "")?;
-    let metadata = cargo("metadata --quiet --format-version=1").current_dir(folder).read()?;
-    let end = format!("{CRATE}-{VERSION}/Cargo.toml");
-    let manifest = metadata.split('"').find(|text| text.ends_with(&end));
-    let manifest = Path::new(manifest.ok_or(format!("Cargo did not fetch {CRATE}"))?);
-    Ok(MODULES.map(|module| manifest.with_file_name(format!("src/{module}.cu"))))
-}
-
-/// The symbols of the kernels in a PTX file.
-fn kernels(ptx: &Path) -> Result<BTreeSet<String>> {
-    let text = fs::read_to_string(ptx)?;
-    let entries = text.lines().filter_map(|line| line.split_once(".entry ")?.1.split('(').next());
-    Ok(entries.map(str::to_owned).collect())
-}
-
-fn assemble(ptxas: &Path, ptx: &Path) -> Command {
-    let mut ptxas = command(ptxas, &format!("--gpu-name={CHIP} --output-file"));
-    ptxas.arg(ptx.with_extension("cubin")).arg(ptx);
-    ptxas
 }
 
 fn compile_bindings(compiler: &Path, folder: &Path) -> Result<()> {

@@ -34,7 +34,7 @@ pub(super) fn jobs() -> usize {
 }
 
 /// Runs `commands`, [`jobs`] at a time.
-pub(super) fn run_all(commands: Vec<Command>) -> Result<()> {
+pub(crate) fn run_all(commands: Vec<Command>) -> Result<()> {
     let queue = Mutex::new(commands.into_iter());
     let next = || queue.lock().ok()?.next();
     let lane = || std::iter::from_fn(next).try_for_each(|mut command| command.run());
@@ -45,13 +45,13 @@ pub(super) fn run_all(commands: Vec<Command>) -> Result<()> {
 }
 
 /// Prints a table in Markdown.
-pub(super) fn print_table<const N: usize>(header: [&str; N], rows: &[[String; N]]) {
+pub(crate) fn print_table<const N: usize>(header: [&str; N], rows: &[[String; N]]) {
     println!("| {} |\n|{}", header.join(" | "), "---|".repeat(N));
     rows.iter().for_each(|row| println!("| {} |", row.join(" | ")));
 }
 
 /// The vendor file that `compiler` uses, such as `ptxas`, `libdevice` or `ocml`.
-pub(super) fn vendor_file(compiler: &Path, name: &str) -> Result<PathBuf> {
+pub(crate) fn vendor_file(compiler: &Path, name: &str) -> Result<PathBuf> {
     let found = command(compiler, "doctor").read()?;
     let paths = found.lines().filter_map(|line| line.strip_prefix(name)).map(str::trim);
     paths.map(PathBuf::from).find(|path| path.is_file()).ok_or(format!("{name} is missing").into())

@@ -1,19 +1,33 @@
 //! What `GPUKERNEL_REMOTE_CACHE` names, and the credentials that go with it.
 
+use std::env;
 use std::path::{self, PathBuf};
 use std::time::Duration;
 
 use gpukernel_build::shared::Fallible;
 use gpukernel_model::Diagnostic;
+use ini::Ini;
 use opendal::services::{Fs, S3, Webdav};
 use opendal::{ErrorKind, HttpTransporter, Operator};
 use opendal_http_transport_reqwest::ReqwestTransport;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
+use super::bounded::Bounded;
 use crate::{environment, network};
 
 const VARIABLE: &str = "GPUKERNEL_REMOTE_CACHE";
+
+/// The codes with which S3 turns away the caller, whatever was asked for.
+const BAD_CREDENTIALS: [&str; 7] = [
+    "AccountProblem",
+    "AllAccessDisabled",
+    "ExpiredToken",
+    "InvalidAccessKeyId",
+    "InvalidToken",
+    "RequestTimeTooSkewed",
+    "SignatureDoesNotMatch",
+];
 
 /// A store. It has no `Debug`, so that no credential can reach a message by accident.
 pub(super) enum Address {
@@ -110,6 +124,18 @@ impl Address {
         }
     }
 
+    /// Whether a failed read says only that the entry is not there.
+    pub(super) fn means_a_miss(&self, error: &opendal::Error) -> bool {
+        match (self, error.kind()) {
+            (_, ErrorKind::NotFound) => true,
+            // S3 does not tell a caller who may not list the bucket which keys are missing.
+            (Self::S3(_), ErrorKind::PermissionDenied) => {
+                !BAD_CREDENTIALS.iter().any(|code| error.message().contains(code))
+            }
+            _ => false,
+        }
+    }
+
     /// Connects. For a folder this touches the file system, and may block.
     pub(super) fn operator(
         &self,
@@ -121,7 +147,7 @@ impl Address {
             let client = network::client(timeout * 2).map_err(|cause| {
                 opendal::Error::new(ErrorKind::ConfigInvalid, "no HTTP client").set_source(cause)
             })?;
-            HttpTransporter::install_default(ReqwestTransport::new(client));
+            HttpTransporter::install_default(Bounded(ReqwestTransport::new(client)));
         }
         match self {
             // The service would make it.
@@ -157,7 +183,12 @@ impl Bucket {
     fn service(&self) -> S3 {
         let of_environment =
             ["AWS_REGION", "AWS_DEFAULT_REGION"].into_iter().find_map(environment::text);
-        let region = self.region.clone().or(of_environment).unwrap_or_else(|| "us-east-1".into());
+        let region = self
+            .region
+            .clone()
+            .or(of_environment)
+            .or_else(region_of_profile)
+            .unwrap_or_else(|| "us-east-1".into());
         let mut service = S3::default().bucket(&self.name).root(&self.prefix).region(&region);
         if let Some(endpoint) = &self.endpoint {
             service = service.endpoint(endpoint);
@@ -167,6 +198,18 @@ impl Bucket {
         }
         if self.asks_instance { service } else { service.disable_ec2_metadata() }
     }
+}
+
+/// The region in the configuration of AWS's own tools.
+fn region_of_profile() -> Option<String> {
+    let usual = || Some(env::home_dir()?.join(".aws/config"));
+    let config =
+        Ini::load_from_file_noescape(environment::path("AWS_CONFIG_FILE").or_else(usual)?).ok()?;
+    let profile = environment::text("AWS_PROFILE").unwrap_or_else(|| "default".to_owned());
+    let sections = [format!("profile {profile}"), profile];
+    let region = sections.into_iter().find_map(|name| config.get_from(Some(name), "region"))?;
+    // A comment may follow it.
+    region.split_whitespace().next().map(str::to_owned)
 }
 
 #[cfg(test)]

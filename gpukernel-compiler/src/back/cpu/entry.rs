@@ -1,45 +1,73 @@
 //! The way into an object: an entry function for each kernel, and the table of them.
 
-use gpukernel_model::Kernel;
-use inkwell::llvm_sys::{LLVMLinkage, LLVMOpcode};
+use std::collections::HashSet;
 
-use super::sites::WAITING;
+use gpukernel_model::Kernel;
+use inkwell::llvm_sys::LLVMLinkage;
+
+use super::split::{self, Split};
+use super::storage::INITIALIZER;
+use super::thread::{BLOCK_BYTES, BYTES};
+use super::{is_for_version_1, polls, sites};
 use crate::Outcome;
 use crate::back::{Build, params};
+use crate::interface::Function;
 use crate::llvm::{Place, Type, TypeKind, Unit, Value};
 
-/// The version of `docs/cpu-abi.md` that objects follow.
-const VERSION: u32 = 1;
+/// Where a `Block` has its `block_dim`, and its `extents`. In version 1 it ends before those.
+const BLOCK_DIM: u64 = 48;
+const EXTENTS: u64 = 72;
 
-/// The size of a `Block`. A thread's position follows it.
-const BLOCK_BYTES: u32 = 72;
-
-/// Where a `Block` has its `block_dim`.
-const BLOCK_DIM: u32 = 48;
-
-/// What a kernel needs of the run time.
-pub(super) struct Needs {
-    synchronizes: bool,
+/// How a kernel's threads are run.
+pub(super) struct Shape {
+    threads: Threads,
     stack_bytes: u64,
 }
 
-pub(super) fn needs(unit: &Unit<'_>, kernels: &[String]) -> Vec<Needs> {
-    let waits = |global: &Value<'_>| {
-        WAITING.iter().any(|name| global.name() == format!("__gpukernel_{name}_at"))
-    };
-    let needs = kernels.iter().filter_map(|name| unit.function(name)).map(|kernel| {
-        let reachable = kernel.reachable();
-        let instructions =
-            reachable.iter().filter(|it| it.is_function()).flat_map(|it| it.instructions());
-        let allocas = instructions.filter(|it| it.opcode() == Some(LLVMOpcode::LLVMAlloca));
-        let stack_bytes = allocas.fold(0, |sum: u64, alloca| {
-            let count = alloca.operands()[0].as_integer().unwrap_or(0);
-            sum.saturating_add(count.saturating_mul(unit.layout().size(alloca.content_type())))
-                .saturating_add(alloca.alignment())
-        });
-        Needs { synchronizes: reachable.iter().any(waits), stack_bytes }
+enum Threads {
+    /// They never wait, and are the rounds of one loop.
+    Independent,
+    Split(Split),
+    Fibers {
+        polls: bool,
+    },
+}
+
+/// Decides how each kernel is run, and splits those that can be.
+pub(super) fn shapes(
+    build: &Build<'_>,
+    unit: &mut Unit<'_>,
+    kernels: &[String],
+) -> Outcome<Vec<Shape>> {
+    let waiting = Function::all().filter(|function| function.definition().waits_for.is_some());
+    let waiting: Vec<_> = waiting.map(sites::symbol_at_site).collect();
+    let splits = !is_for_version_1(build)
+        && !build.keep_lines
+        && build.target().options().opt_level > Some(0);
+    if splits && waiting.iter().any(|it| unit.function(it).is_some_and(|it| !it.users().is_empty()))
+    {
+        split::tidy(build, unit)?;
+    }
+    let functions = kernels.iter().filter_map(|name| unit.function(name));
+    let shapes = functions.zip(build.kernels()).map(|(function, kernel)| {
+        let reachable: Vec<_> =
+            function.reachable().into_iter().filter(|it| it.is_function()).collect();
+        let stack_bytes = reachable
+            .iter()
+            .fold(0, |sum: u64, &it| sum.saturating_add(sites::local_bytes(unit, it)));
+        let threads = if reachable.iter().any(|it| it.name() == polls::PAUSE) {
+            Threads::Fibers { polls: true }
+        } else if reachable.iter().any(|it| waiting.contains(&it.name())) {
+            let split = splits
+                .then(|| split::split(unit, function, kernel, build.target().subgroup_size()));
+            split.flatten().map_or(Threads::Fibers { polls: false }, Threads::Split)
+        } else {
+            Threads::Independent
+        };
+        let of_all = if let Threads::Split(split) = &threads { split.stack_bytes() } else { 0 };
+        Shape { threads, stack_bytes: stack_bytes.saturating_add(of_all) }
     });
-    needs.collect()
+    Ok(shapes.collect())
 }
 
 /// Defines the entry functions and their table, and gives the table's name.
@@ -47,39 +75,94 @@ pub(super) fn define(
     build: &Build<'_>,
     unit: &mut Unit<'_>,
     functions: &[String],
-    needs: &[Needs],
+    shapes: &[Shape],
     shared_bytes: &[u32],
 ) -> Outcome<&'static str> {
     const TABLE: &str = "__gpukernel_table";
-    let mut text = String::new();
+    let is_first = is_for_version_1(build);
+    let mut text = include_str!("blocks.ll").to_owned();
+    if shapes.iter().any(|it| matches!(it.threads, Threads::Split(_))) {
+        text += split::SCHEDULER;
+    }
     let mut entries = Vec::new();
     for (index, kernel) in build.kernels().iter().enumerate() {
         let Some(function) = unit.function(&functions[index]) else { continue };
         // An entry has no line tables, and would lose those of a kernel that is inlined into it.
-        let inlining = if build.keep_lines {
+        let inlining = if build.keep_lines || function.has_attribute(Place::Function, "optnone") {
             ["alwaysinline", "noinline"]
         } else {
             ["noinline", "alwaysinline"]
         };
         let editor = unit.editor();
-        editor.remove_attribute(function, Place::Function, "optnone");
         editor.remove_attribute(function, Place::Function, inlining[0]);
         editor.set_attribute(function, inlining[1], "");
         editor.set_linkage(function, LLVMLinkage::LLVMExternalLinkage);
 
-        let Needs { synchronizes, stack_bytes } = needs[index];
-        text += &entry(index, kernel, function, synchronizes);
+        let call = Call::new(kernel, function, if is_first { EXTENTS } else { BLOCK_BYTES });
+        let Shape { threads, stack_bytes } = &shapes[index];
+        let sizes = Call::sizes(kernel);
+        let each_thread = || {
+            call.preparation.clone()
+                + &sizes
+                + &for_each_thread(&call.of(["%i.x", "%i.y", "%i.z"], "", ""))
+        };
+        // The numbers are those of docs/cpu-abi.md.
+        let (runs, body) = match threads {
+            Threads::Fibers { polls } => (
+                1 + u32::from(*polls),
+                call.preparation.clone() + &call.of(["%x", "%y", "%z"], "", ""),
+            ),
+            Threads::Independent if is_first => (0, each_thread()),
+            Threads::Independent => {
+                text += &format!(
+                    "define void @__gpukernel_block_{index}(ptr noalias readonly %arguments, ptr noalias readonly %block) alwaysinline {{\n{}\nret void\n}}\n",
+                    each_thread()
+                );
+                (
+                    3,
+                    for_each_block(
+                        shared_bytes[index],
+                        &format!(
+                            "call void @__gpukernel_block_{index}(ptr %arguments, ptr %block)"
+                        ),
+                    ),
+                )
+            }
+            Threads::Split(split) => {
+                text += &split.support(index, kernel, &call);
+                let block = split.block(index, build.program.excuses_returned);
+                (3, split.memory() + &sizes + &for_each_block(shared_bytes[index], &block))
+            }
+        };
+        text += &format!(
+            "{}\ndefine void @__gpukernel_run_{index}(ptr %arguments, ptr %block, i32 %x, i32 %y, i32 %z) nounwind {{\n{body}\nret void\n}}\n",
+            call.declaration
+        );
         entries.push(format!(
-            "%Entry {{ ptr @__gpukernel_run_{index}, i32 {}, i32 {}, i64 {stack_bytes} }}",
-            u32::from(synchronizes),
+            "%Entry {{ ptr @__gpukernel_run_{index}, i32 {runs}, i32 {}, i64 {stack_bytes} }}",
             shared_bytes[index]
         ));
     }
-    let (count, entries) = (entries.len(), entries.join(", "));
+    let count = entries.len();
+    if unit.function(INITIALIZER).is_some() {
+        text += &format!(
+            "declare void @{INITIALIZER}(ptr)
+             define void @__gpukernel_prepare(ptr %arguments, ptr %block, i32 %x, i32 %y, i32 %z) nounwind {{
+               call void @{INITIALIZER}(ptr %block)
+               ret void
+             }}"
+        );
+        entries.push("%Entry { ptr @__gpukernel_prepare, i32 0, i32 0, i64 0 }".to_owned());
+    }
+    let (length, entries, version) = (
+        entries.len(),
+        entries.join(", "),
+        build.job.cpu_interface.min(gpukernel_model::CPU_INTERFACE),
+    );
     unit.define(&format!(
         "%Entry = type {{ ptr, i32, i32, i64 }}
-         @entries = private constant [{count} x %Entry] [{entries}]
-         @{TABLE} = constant {{ i32, i32, ptr }} {{ i32 {VERSION}, i32 {count}, ptr @entries }}
+         @entries = private constant [{length} x %Entry] [{entries}]
+         @{TABLE} = constant {{ i32, i32, ptr }} {{ i32 {version}, i32 {count}, ptr @entries }}
          {text}"
     ))?;
     Ok(TABLE)
@@ -89,83 +172,131 @@ pub(super) fn define(
 fn spelled_out(ty: Type<'_>) -> String {
     match ty.kind() {
         TypeKind::Array { element, length } => format!("[{length} x {}]", spelled_out(element)),
-        TypeKind::Struct { fields, .. } => {
-            let fields: Vec<_> = fields.into_iter().map(spelled_out).collect();
-            let is_packed = ty.to_string().ends_with("}>");
-            format!(
-                "{}{{ {} }}{}",
-                if is_packed { "<" } else { "" },
-                fields.join(", "),
-                if is_packed { ">" } else { "" }
-            )
+        TypeKind::Struct { fields, is_packed, .. } => {
+            let fields = fields.into_iter().map(spelled_out).collect::<Vec<_>>().join(", ");
+            if is_packed { format!("<{{ {fields} }}>") } else { format!("{{ {fields} }}") }
         }
         _ => ty.to_string(),
     }
 }
 
-/// The function that the run time calls: it unpacks the arguments, and runs one thread or all.
-fn entry(index: usize, kernel: &Kernel, function: Value<'_>, synchronizes: bool) -> String {
-    let mut unpack = String::new();
-    let (mut types, mut arguments) = (Vec::new(), Vec::new());
-    let slots = kernel.params.iter().flat_map(|param| &param.slots);
-    for (at, (slot, param)) in slots.zip(function.params()).enumerate() {
-        let (ty, offset, size) = (spelled_out(param.ty()), slot.offset, slot.size);
-        unpack += &format!("%slot{at} = getelementptr i8, ptr %arguments, i32 {offset}\n");
-        let mut passing = String::new();
-        unpack += &match params::aggregate(function, at) {
-            Some(aggregate) => {
-                let align = function.number_attribute(Place::Param(at), "align").unwrap_or(1);
-                if function.has_attribute(Place::Param(at), "byval") {
-                    passing = format!("byval({}) align {align}", spelled_out(aggregate));
-                }
-                format!(
+/// How a function that has `%arguments` and `%block` calls a kernel for one thread.
+pub(super) struct Call {
+    declaration: String,
+    /// Unpacks the arguments, and makes the thread's struct.
+    pub(super) preparation: String,
+    /// The call, up to the end of the kernel's own arguments.
+    start: String,
+}
+
+impl Call {
+    fn new(kernel: &Kernel, function: Value<'_>, block_bytes: u64) -> Self {
+        let mut unpack = String::new();
+        let mut arguments = Vec::new();
+        let slots = kernel.params.iter().flat_map(|param| &param.slots);
+        for (at, (slot, param)) in slots.zip(function.params()).enumerate() {
+            let (ty, offset, size) = (spelled_out(param.ty()), slot.offset, slot.size);
+            unpack += &format!("%slot{at} = getelementptr i8, ptr %arguments, i32 {offset}\n");
+            let mut passing = String::new();
+            unpack += &match params::aggregate(function, at) {
+                Some(aggregate) => {
+                    let align = function.number_attribute(Place::Param(at), "align").unwrap_or(1);
+                    if function.has_attribute(Place::Param(at), "byval") {
+                        passing = format!("byval({}) align {align}", spelled_out(aggregate));
+                    }
+                    format!(
                     "%copy{at} = alloca [{size} x i8], align {}
                      call void @llvm.memcpy.p0.p0.i32(ptr %copy{at}, ptr %slot{at}, i32 {size}, i1 false)
                      %a{at} = {} ptr %copy{at} to {ty}\n",
                     align.max(64),
-                    if ty == "ptr" { "bitcast" } else { "addrspacecast" },
+                    if param.ty().address_space() == Some(0) { "bitcast" } else { "addrspacecast" },
                 )
-            }
-            None => format!("%a{at} = load {ty}, ptr %slot{at}, align 1\n"),
-        };
-        arguments.push(format!("{ty} {passing} %a{at}, "));
-        types.push(format!("{ty}, "));
+                }
+                None => format!("%a{at} = load {ty}, ptr %slot{at}, align 1\n"),
+            };
+            arguments.push(format!("{ty} {passing} %a{at}, "));
+        }
+
+        // Read here, the extents are out of every loop.
+        let extent_bytes = 16 * arguments.len();
+        let extents = (block_bytes > EXTENTS).then(|| format!(
+            "%extents.field = getelementptr i8, ptr %thread, i32 {EXTENTS}
+             %given.extents = load ptr, ptr %extents.field
+             call void @llvm.memcpy.p0.p0.i32(ptr %extents, ptr %given.extents, i32 {extent_bytes}, i1 false)
+             store ptr %extents, ptr %extents.field"
+        ));
+        let extents = extents.unwrap_or_default();
+        let types: Vec<_> = function.params().into_iter().map(|it| spelled_out(it.ty())).collect();
+        let is_step = matches!(function.content_type().kind(), TypeKind::Function { result, .. } if !result.is_void());
+        let callee = format!("{} @{}", if is_step { "i32" } else { "void" }, function.name());
+        Self {
+            declaration: format!("declare {callee}({})", types.join(", ")),
+            preparation: format!(
+                "%thread = alloca [{BYTES} x i8], align 8
+                 %extents = alloca [{extent_bytes} x i8], align 8
+                 {unpack}
+                 call void @llvm.memcpy.p0.p0.i32(ptr %thread, ptr %block, i32 {block_bytes}, i1 false)
+                 {extents}
+                 %id.x = getelementptr i8, ptr %thread, i32 {BLOCK_BYTES}
+                 %id.y = getelementptr i32, ptr %id.x, i32 1
+                 %id.z = getelementptr i32, ptr %id.x, i32 2\n"
+            ),
+            start: format!("call {callee}({}", arguments.concat()),
+        }
     }
 
-    let (name, types, arguments) = (function.name(), types.concat(), arguments.concat());
-    let run_thread = |[x, y, z]: [&str; 3]| {
+    /// The call for the thread at a position. A step has a `result`, and `more` arguments.
+    pub(super) fn of(&self, [x, y, z]: [&str; 3], result: &str, more: &str) -> String {
+        let assignment = if result.is_empty() { String::new() } else { format!("{result} =") };
         format!(
             "store i32 {x}, ptr %id.x
              store i32 {y}, ptr %id.y
              store i32 {z}, ptr %id.z
-             call void @{name}({arguments}ptr %thread)"
+             {assignment} {}{more}ptr %thread)",
+            self.start
         )
-    };
-    let body = if synchronizes {
-        run_thread(["%x", "%y", "%z"])
-    } else {
-        for_each_thread(&run_thread(["%i.x", "%i.y", "%i.z"]))
-    };
+    }
+
+    /// Code for `%size.x`, `%size.y` and `%size.z` of a block, and its `%threads`.
+    pub(super) fn sizes(kernel: &Kernel) -> String {
+        let each = ["x", "y", "z"].into_iter().enumerate().map(|(at, axis)| {
+            let [exact, most] =
+                [kernel.bounds.block, kernel.bounds.max_block].map(|it| it.map(|it| it[at]));
+            match exact.or(most.filter(|&it| it == 1)) {
+                Some(size) => format!("%size.{axis} = add i32 {size}, 0\n"),
+                None => format!(
+                    "%field.{axis} = getelementptr i8, ptr %block, i32 {}
+                     %size.{axis} = load i32, ptr %field.{axis}, !range !{{i32 1, i32 1025}}\n",
+                    BLOCK_DIM + 4 * at as u64
+                ),
+            }
+        });
+        each.collect::<String>()
+            + "%layer = mul nuw nsw i32 %size.x, %size.y\n%threads = mul nuw nsw i32 %layer, %size.z\n"
+    }
+}
+
+/// Wraps `body`, which has no labels, in a loop over `%x` blocks.
+fn for_each_block(shared_bytes: u32, body: &str) -> String {
     format!(
-        "declare void @{name}({types}ptr)
-         define void @__gpukernel_run_{index}(ptr %arguments, ptr %block, i32 %x, i32 %y, i32 %z) nounwind \"probe-stack\"=\"inline-asm\" {{
-           %thread = alloca [{} x i8], align 8
-           {unpack}
-           call void @llvm.memcpy.p0.p0.i32(ptr %thread, ptr %block, i32 {BLOCK_BYTES}, i1 false)
-           %id.x = getelementptr i8, ptr %thread, i32 {BLOCK_BYTES}
-           %id.y = getelementptr i32, ptr %id.x, i32 1
-           %id.z = getelementptr i32, ptr %id.x, i32 2
-           {body}
-           ret void
-         }}\n",
-        BLOCK_BYTES + 12
+        "br label %before
+         before:
+         br label %each
+         each:
+         %left = phi i32 [ %x, %before ], [ %later, %each ]
+         call void @__gpukernel_poison(ptr %block, i32 {shared_bytes})
+         {body}
+         call void @__gpukernel_advance(ptr %block)
+         %later = sub i32 %left, 1
+         %has.more = icmp ne i32 %later, 0
+         br i1 %has.more, label %each, label %after
+         after:"
     )
 }
 
 /// Wraps `body` in a loop for each axis, with x innermost. A block is never empty.
 fn for_each_thread(body: &str) -> String {
-    let axes = [("x", 0), ("y", 4), ("z", 8)];
-    let loops = axes.iter().fold(body.to_owned(), |body, (axis, _)| {
+    ["x", "y", "z"].iter().fold(body.to_owned(), |body, axis| {
         format!(
             "br label %before.{axis}
              before.{axis}:
@@ -180,21 +311,19 @@ fn for_each_thread(body: &str) -> String {
              br i1 %more.{axis}, label %loop.{axis}, label %after.{axis}
              after.{axis}:"
         )
-    });
-    let sizes = axes.map(|(axis, offset)| {
-        format!(
-            "%field.{axis} = getelementptr i8, ptr %block, i32 {}
-             %size.{axis} = load i32, ptr %field.{axis}, !range !{{i32 1, i32 1025}}\n",
-            BLOCK_DIM + offset
-        )
-    });
-    sizes.concat() + &loops
+    })
 }
 
 /// Adds functions that the code generator may call by name, and keeps them to this object.
 pub(super) fn define_support(unit: &mut Unit<'_>, text: &str) -> Outcome<()> {
+    let defined = |unit: &Unit<'_>| {
+        HashSet::<_>::from_iter(
+            unit.functions().into_iter().filter(|it| !it.is_declaration()).map(|it| it.name()),
+        )
+    };
+    let before = defined(unit);
     unit.define(text)?;
-    for function in unit.functions().into_iter().filter(|function| !function.is_declaration()) {
+    for function in defined(unit).difference(&before).filter_map(|it| unit.function(it)) {
         unit.editor().set_linkage(function, LLVMLinkage::LLVMInternalLinkage);
     }
     Ok(())

@@ -3,7 +3,7 @@
 ; `__gpukernel_thread` gives the running thread. It becomes a parameter of every function.
 ; A function whose name ends in `_at` is the one without, with the number of its site in front.
 
-%gpukernel.Block = type { ptr, ptr, ptr, ptr, i32, [3 x i32], [3 x i32], [3 x i32] }
+%gpukernel.Block = type { ptr, ptr, ptr, ptr, i32, [3 x i32], [3 x i32], [3 x i32], ptr, ptr, ptr }
 %gpukernel.Thread = type { %gpukernel.Block, [3 x i32] }
 
 declare ptr @__gpukernel_thread()
@@ -23,17 +23,21 @@ define internal ptr @block_pointer(i32 %index) alwaysinline {
   ret ptr %pointer
 }
 
-define ptr addrspace(3) @__gpukernel_shared(i32 %offset) alwaysinline {
+define ptr @__gpukernel_shared(i32 %offset) alwaysinline {
   %start = call align 1024 ptr @block_pointer(i32 2)
   %variable = getelementptr inbounds i8, ptr %start, i32 %offset
-  %result = addrspacecast ptr %variable to ptr addrspace(3)
-  ret ptr addrspace(3) %result
+  ret ptr %variable
 }
 
-define ptr addrspace(3) @__gpukernel_dynamic_shared() alwaysinline {
+define ptr @__gpukernel_dynamic_shared() alwaysinline {
   %start = call align 1024 ptr @block_pointer(i32 3)
-  %result = addrspacecast ptr %start to ptr addrspace(3)
-  ret ptr addrspace(3) %result
+  ret ptr %start
+}
+
+define ptr @__gpukernel_stored(i64 %offset) alwaysinline {
+  %start = call align 16 ptr @block_pointer(i32 11)
+  %variable = getelementptr inbounds i8, ptr %start, i64 %offset
+  ret ptr %variable
 }
 
 define i32 @__gpukernel_dynamic_shared_bytes() alwaysinline {
@@ -43,7 +47,7 @@ define i32 @__gpukernel_dynamic_shared_bytes() alwaysinline {
   ret i32 %result
 }
 
-define i32 @__gpukernel_lane_id() alwaysinline {
+define internal i32 @thread_index() alwaysinline {
   %x = call i32 @__gpukernel_thread_id_x()
   %y = call i32 @__gpukernel_thread_id_y()
   %z = call i32 @__gpukernel_thread_id_z()
@@ -53,6 +57,11 @@ define i32 @__gpukernel_lane_id() alwaysinline {
   %rows = add i32 %planes, %y
   %start = mul i32 %rows, %width
   %linear = add i32 %start, %x
+  ret i32 %linear
+}
+
+define i32 @__gpukernel_lane_id() alwaysinline {
+  %linear = call i32 @thread_index()
   %lane = urem i32 %linear, SUBGROUP_SIZE
   ret i32 %lane
 }
@@ -76,12 +85,27 @@ done:
   ret void
 }
 
-define void @__gpukernel_assert_fail_at(i32 %site) alwaysinline {
+define void @__gpukernel_trap_at(i32 %site) alwaysinline {
   call void @fail(i32 %site, i64 0, i64 0)
   unreachable
 }
 
-define void @__gpukernel_assert_at(i32 %site, i1 %holds) alwaysinline {
+define void @__gpukernel_assert_fail_at(i32 %site, ptr %message, ptr %file, i32 %line, ptr %function) alwaysinline {
+  call void @fail(i32 %site, i64 0, i64 0)
+  unreachable
+}
+
+define void @__gpukernel_panic_at(i32 %site, ptr %message, ptr %file, i32 %line) alwaysinline {
+  %panic = call ptr @runtime_function(i32 6)
+  %state = call ptr @block_pointer(i32 1)
+  %x = call i32 @__gpukernel_thread_id_x()
+  %y = call i32 @__gpukernel_thread_id_y()
+  %z = call i32 @__gpukernel_thread_id_z()
+  call void %panic(ptr %state, i32 %x, i32 %y, i32 %z, ptr %message, ptr %file, i32 %line) cold noreturn
+  unreachable
+}
+
+define void @__gpukernel_check_at(i32 %site, ptr %message, i1 %holds) alwaysinline {
   call void @fail_unless(i1 %holds, i32 %site, i64 0, i64 0)
   ret void
 }
@@ -108,7 +132,7 @@ define void @__gpukernel_print(ptr %format, ptr %values, i32 %count) alwaysinlin
   ret void
 }
 
-define void @__gpukernel_barrier_at(i32 %site) alwaysinline {
+define void @__gpukernel_barrier_at(i32 %site) alwaysinline convergent {
   %barrier = call ptr @runtime_function(i32 2)
   %state = call ptr @block_pointer(i32 1)
   fence syncscope("singlethread") acq_rel
@@ -117,23 +141,27 @@ define void @__gpukernel_barrier_at(i32 %site) alwaysinline {
   ret void
 }
 
-define i32 @__gpukernel_shuffle_idx_at(i32 %site, i64 %lanes, i32 %value, i32 %lane) alwaysinline {
+define i32 @__gpukernel_shuffle_idx_at(i32 %site, i64 %lanes, i32 %value, i32 %lane) alwaysinline convergent {
   %shuffle = call ptr @runtime_function(i32 3)
   %state = call ptr @block_pointer(i32 1)
   %from = urem i32 %lane, SUBGROUP_SIZE
+  fence syncscope("singlethread") acq_rel
   %result = call i32 %shuffle(ptr %state, i32 %site, i64 %lanes, i32 %value, i32 %from)
+  fence syncscope("singlethread") acq_rel
   ret i32 %result
 }
 
-define i64 @__gpukernel_ballot_at(i32 %site, i64 %lanes, i1 %vote) alwaysinline {
+define i64 @__gpukernel_ballot_at(i32 %site, i64 %lanes, i1 %vote) alwaysinline convergent {
   %ballot = call ptr @runtime_function(i32 4)
   %state = call ptr @block_pointer(i32 1)
   %wide = zext i1 %vote to i32
+  fence syncscope("singlethread") acq_rel
   %result = call i64 %ballot(ptr %state, i32 %site, i64 %lanes, i32 %wide)
+  fence syncscope("singlethread") acq_rel
   ret i64 %result
 }
 
-define i64 @__gpukernel_active_lanes_at(i32 %site) alwaysinline {
+define i64 @__gpukernel_active_lanes_at(i32 %site) alwaysinline convergent {
   %active_lanes = call ptr @runtime_function(i32 5)
   %state = call ptr @block_pointer(i32 1)
   %result = call i64 %active_lanes(ptr %state, i32 %site)

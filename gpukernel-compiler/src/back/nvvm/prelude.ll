@@ -1,7 +1,13 @@
-; The device interface on NVIDIA's chips. What is one special register is in `REGISTERS`.
+; The device interface on NVIDIA's chips. What is one special register is added to it.
 
 define void @__gpukernel_barrier() alwaysinline convergent {
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  ret void
+}
+
+define void @__gpukernel_subgroup_barrier(i64 %lanes) alwaysinline convergent {
+  %mask = trunc i64 %lanes to i32
+  call void @llvm.nvvm.bar.warp.sync(i32 %mask)
   ret void
 }
 
@@ -39,9 +45,13 @@ define i64 @__gpukernel_ballot(i64 %lanes, i1 %vote) alwaysinline convergent {
 }
 
 define i64 @__gpukernel_active_lanes() alwaysinline convergent {
-  %lanes = call i32 asm sideeffect "activemask.b32 $0;", "=r"() convergent
+  %lanes = call i32 @llvm.nvvm.activemask()
   %result = zext i32 %lanes to i64
   ret i64 %result
+}
+
+define i64 @__gpukernel_implied_lanes() alwaysinline convergent {
+  ret i64 u0xFFFFFFFF
 }
 
 declare void @__assertfail(ptr, ptr, i32, ptr, i64) noreturn

@@ -5,22 +5,18 @@ use std::collections::HashMap;
 
 use gpukernel_model::{Diagnostic, Location, NvidiaChip, PtxVersion};
 
-use super::instructions;
-use crate::Outcome;
+use super::ptxas;
 use crate::back::{Build, blame};
-use crate::llvm::{Machine, Output, Unit};
+use crate::llvm::{Machine, Output, Place, Unit, Value};
+use crate::{Outcome, Tool};
 
 pub(super) fn generate(
-    build: &Build<'_>,
+    build: &mut Build<'_>,
     unit: Unit<'_>,
     chip: NvidiaChip,
 ) -> Outcome<(PtxVersion, String)> {
     let stated = build.target().stated_ptx();
-    let least = build.kernels().iter().fold(chip.min_ptx(), |least, kernel| {
-        let for_params = if kernel.param_bytes() > 4096 { 81 } else { 0 };
-        let for_clusters = if kernel.bounds.blocks_are_clusters { 90 } else { 0 };
-        least.max(PtxVersion(for_params.max(for_clusters)))
-    });
+    let least = least_version(build, &unit, chip);
     let first = stated.unwrap_or(least).max(least);
 
     let (generated, text) = if build.may_abort {
@@ -34,16 +30,17 @@ pub(super) fn generate(
     };
     let text = String::from_utf8_lossy(&text);
 
-    // LLVM does not look into inline assembly, which is how MLIR writes many of its NVVM ops.
+    // LLVM does not look into inline assembly, which is also how MLIR writes many of its NVVM ops.
+    let at = |version| {
+        text.replacen(&format!(".version {generated}"), &format!(".version {version}"), 1)
+    };
+    let is_trusted = stated.is_some() && build.job.toolkit.get(Tool::Ptxas).is_none();
     let mut needed = generated;
-    for (line, instruction, requirement) in instructions::requirements(&text, chip) {
-        if !requirement.allows(chip) {
-            let error = build.unsupported_at(locate(build, &text, line), instruction);
-            return Err(error
-                .note(format!("`{instruction}` needs {}", requirement.chips()))
-                .into());
+    while build.has_assembly && !is_trusted && Some(needed) < PtxVersion::known().max() {
+        match ptxas::judge(build, &at(needed), chip)? {
+            Some(later) if later > needed => needed = later,
+            _ => break,
         }
-        needed = needed.max(requirement.ptx);
     }
     if let Some(stated) = stated.filter(|&stated| stated < needed) {
         let error = Diagnostic::error(format!(
@@ -52,11 +49,32 @@ pub(super) fn generate(
         ));
         return Err(error.help(format!("use `+ptx{}`, or leave the version out", needed.0)).into());
     }
-    Ok((needed, text.replacen(&format!(".version {generated}"), &format!(".version {needed}"), 1)))
+    Ok((needed, at(needed)))
+}
+
+/// The version below which LLVM would not refuse the code, but write something worse or invalid.
+fn least_version(build: &Build<'_>, unit: &Unit<'_>, chip: NvidiaChip) -> PtxVersion {
+    let has_constant_param = |kernel: Value<'_>| {
+        (0..kernel.params().len())
+            .any(|at| kernel.has_attribute(Place::Param(at), "nvvm.grid_constant"))
+    };
+    let mut assembly = unit.instructions().into_iter().filter_map(|it| it.callee()?.assembly());
+    let has_half_atomic = assembly.any(|text| text.starts_with("atom.sys.add.noftz.f16"));
+    let kernels = build.kernels();
+    let needs = [
+        (62, unit.function("llvm.nvvm.activemask").is_some()),
+        (63, has_half_atomic || unit.has_aliases()),
+        // Without `cvta.param`, each thread would copy the parameter.
+        (77, chip.number() >= 70 && unit.kernels().into_iter().any(has_constant_param)),
+        (81, kernels.iter().any(|kernel| kernel.param_bytes() > 4096)),
+        (90, kernels.iter().any(|kernel| kernel.bounds.blocks_are_clusters)),
+    ];
+    let needed = needs.into_iter().filter_map(|(version, is_needed)| is_needed.then_some(version));
+    needed.map(PtxVersion).fold(chip.min_ptx(), PtxVersion::max)
 }
 
 fn machine(build: &Build<'_>, version: PtxVersion) -> Outcome<Machine> {
-    Machine::new(build.target(), &build.job.host, Some(version))
+    Machine::new(build.target(), super::blueprint(build.target(), version))
 }
 
 /// Finds the lowest version from `first` on at which LLVM can select every instruction.
@@ -99,5 +117,5 @@ pub(super) fn locate(build: &Build<'_>, ptx: &str, line: usize) -> Option<Locati
     let mut fields = position.split([' ', ',']);
     let file = files.get(fields.next()?)?;
     let (line, column) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
-    (line != 0).then(|| build.source.location(file, line, column))
+    (line != 0).then(|| build.location(file, line, column))
 }

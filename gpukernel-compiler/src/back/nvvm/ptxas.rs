@@ -6,11 +6,15 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use gpukernel_model::{Diagnostic, NvidiaChip, Resources};
+use gpukernel_model::{Diagnostic, NvidiaChip, Obstacle, PtxVersion, Resources};
+use object::LittleEndian;
+use object::elf::FileHeader64;
+use object::read::elf::FileHeader;
 use regex::Regex;
 
 use super::ptx;
 use crate::back::Build;
+use crate::scratch::Scratch;
 use crate::{Outcome, Tool, Toolkit};
 
 /// What a tool wrote: the file that it was asked for, unless it failed, and its messages.
@@ -19,33 +23,93 @@ struct Run {
     log: String,
 }
 
-/// Runs `program` in a new folder with `inputs` in it, and reads the file `output`. The tools put
-/// their command line in what they write, so it holds no path.
-fn run(program: &Path, arguments: &[String], inputs: &[(&str, &[u8])]) -> Outcome<Run> {
-    let attempt = || {
-        let folder = tempfile::tempdir()?;
-        for (name, bytes) in inputs {
-            fs::write(folder.path().join(name), bytes)?;
-        }
-        let mut command = Command::new(std::path::absolute(program)?);
-        let done = command.args(arguments).current_dir(&folder).stdin(Stdio::null()).output()?;
-        let mut log = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
-        if !done.status.success() && log.trim().is_empty() {
-            log = format!("it ended with {}", done.status);
-        }
-        let output = done.status.success().then(|| fs::read(folder.path().join("output")).ok());
-        std::io::Result::Ok(Run { output: output.flatten(), log })
-    };
-    attempt().map_err(|error| {
-        Diagnostic::error(format!("cannot run `{}`: {error}", program.display())).into()
+/// Runs `program` in a new folder with `inputs` in it, and reads the file `output` if that
+/// `is_whole`. The tools put their command line in what they write, so it holds no path.
+fn run(
+    program: &Path,
+    arguments: &[String],
+    inputs: &[(&str, &[u8])],
+    is_whole: fn(&[u8]) -> bool,
+) -> Outcome<Run> {
+    let scratch = Scratch::new()?;
+    inputs.iter().try_for_each(|(name, bytes)| scratch.write(name, bytes))?;
+    let done = std::path::absolute(program).and_then(|program| {
+        Command::new(program)
+            .args(arguments)
+            .current_dir(scratch.path())
+            .stdin(Stdio::null())
+            .output()
+    });
+    let done =
+        done.map_err(|it| Diagnostic::error(format!("cannot run `{}`: {it}", program.display())))?;
+    let mut log = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
+    let output = fs::read(scratch.path().join("output")).unwrap_or_default();
+    if done.status.success() && is_whole(&output) {
+        return Ok(Run { output: Some(output), log });
+    }
+    scratch.check_room(inputs.iter().map(|(_, bytes)| bytes.len()).sum())?;
+    if done.status.success() {
+        log = "what it wrote is not whole".to_owned();
+    } else if log.trim().is_empty() {
+        log = format!("it ended with {}", done.status);
+    }
+    Ok(Run { output: None, log })
+}
+
+/// A cubin ends in its tables of sections and segments.
+fn is_whole_cubin(bytes: &[u8]) -> bool {
+    FileHeader64::<LittleEndian>::parse(bytes).is_ok_and(|header| {
+        header.section_headers(LittleEndian, bytes).is_ok_and(|sections| !sections.is_empty())
+            && header.program_headers(LittleEndian, bytes).is_ok()
     })
+}
+
+/// A fatbin starts with a magic number, a version, and the sizes of its header and of the rest.
+fn is_whole_fatbin(bytes: &[u8]) -> bool {
+    let Some((&[0x50, 0xED, 0x55, 0xBA, _, _, low, high], rest)) = bytes.split_first_chunk() else {
+        return false;
+    };
+    let header = u64::from(u16::from_le_bytes([low, high]));
+    let size = rest.first_chunk().map(|&size| u64::from_le_bytes(size)).filter(|&size| size > 0);
+    size.and_then(|size| size.checked_add(header)) == Some(bytes.len() as u64)
+}
+
+/// Has ptxas read `ptx` without compiling it. Gives the later version that it asks for, if any.
+pub(super) fn judge(
+    build: &mut Build<'_>,
+    ptx: &str,
+    chip: NvidiaChip,
+) -> Outcome<Option<PtxVersion>> {
+    static LATER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"requires PTX ISA (?:\.version )?([0-9]+)\.([0-9]) or later"));
+    let purpose = format!("finding the PTX version of inline assembly for {chip}");
+    let ptxas = build.job.toolkit.require(Tool::Ptxas, &purpose, None).map_err(|mut errors| {
+        errors[0].help = Some("state the version in `target-features`, as in `+ptx80`".to_owned());
+        errors
+    })?;
+    build.result.tools.insert(Tool::Ptxas);
+    // The checks go by the `.target` in the text, and CUDA 13 has no chip before sm_75.
+    let name =
+        if chip.number() < 75 { "75".to_owned() } else { chip.to_string().replace("sm_", "") };
+    let arguments = [format!("--gpu-name=compute_{name}"), "input.ptx".to_owned()];
+    let Run { output, log } = run(ptxas, &arguments, &[("input.ptx", ptx.as_bytes())], |_| true)?;
+    let asked =
+        LATER.captures_iter(&log).filter_map(|it| format!("{}{}", &it[1], &it[2]).parse().ok());
+    match asked
+        .map(PtxVersion)
+        .max()
+        .filter(|version| !ptx.contains(&format!(".version {version}")))
+    {
+        None if output.is_none() => Err(refusal(build, ptxas, ptx, chip, &log).into()),
+        later => Ok(later),
+    }
 }
 
 fn run_ptxas(ptxas: &Path, ptx: &[u8], chip: NvidiaChip, options: &[String]) -> Outcome<Run> {
     let arguments =
         [&format!("--gpu-name={chip}"), "--verbose", "--output-file=output", "input.ptx"]
             .map(str::to_owned);
-    run(ptxas, &[options, &arguments].concat(), &[("input.ptx", ptx)])
+    run(ptxas, &[options, &arguments].concat(), &[("input.ptx", ptx)], is_whole_cubin)
 }
 
 /// Makes a cubin, and notes what each kernel uses.
@@ -62,8 +126,7 @@ pub(super) fn assemble(build: &mut Build<'_>, ptx: &str, chip: NvidiaChip) -> Ou
     }
 
     let Run { output, log } = run_ptxas(ptxas, ptx.as_bytes(), chip, &options)?;
-    let cubin = output.filter(|cubin| cubin.starts_with(b"\x7fELF"));
-    let cubin = cubin.ok_or_else(|| refusal(build, ptxas, ptx, chip, &log))?;
+    let cubin = output.ok_or_else(|| refusal(build, ptxas, ptx, chip, &log))?;
     let measured = resources(&log);
     for kernel in &mut build.result.kernels {
         kernel.resources = measured.get(&kernel.symbol).copied();
@@ -90,8 +153,12 @@ pub(super) fn pack(
         image("ptx", "input.ptx"),
         "--create=output".to_owned(),
     ];
-    let Run { output, log } =
-        run(fatbinary, &arguments, &[("input.cubin", cubin), ("input.ptx", ptx.as_bytes())])?;
+    let Run { output, log } = run(
+        fatbinary,
+        &arguments,
+        &[("input.cubin", cubin), ("input.ptx", ptx.as_bytes())],
+        is_whole_fatbin,
+    )?;
     output.ok_or_else(|| {
         Diagnostic::error(format!(
             "`{}` cannot pack the module `{}` for {chip}",
@@ -138,7 +205,7 @@ fn too_old(
     let lack = match capture(r"Unsupported \.version .*current version is '([0-9.]+)'", log) {
         Some(known) => format!("knows only up to {known}"),
         None if log.contains("is not defined for option 'gpu-name'") => {
-            let banner = run(ptxas, &["--version".to_owned()], &[]).ok()?.log;
+            let banner = run(ptxas, &["--version".to_owned()], &[], |_| true).ok()?.log;
             format!("is of CUDA {}, and lacks that chip", capture(r"release ([0-9.]+)", &banner)?)
         }
         None => return None,
@@ -146,7 +213,7 @@ fn too_old(
     let needed = [log, ptx].into_iter().find_map(|text| capture(r"\.version ([0-9.]+)", text))?;
     let ptxas = ptxas.display();
     let message = format!("{module} needs PTX {needed} on {chip}, but `{ptxas}` {lack}");
-    Some(Diagnostic::error(message).help("point CUDA_HOME at a toolkit that can assemble it"))
+    Some(Diagnostic::error(message).because(Obstacle::UnfitTool(Tool::Ptxas)))
 }
 
 fn refusal(build: &Build<'_>, ptxas: &Path, ptx: &str, chip: NvidiaChip, log: &str) -> Diagnostic {
@@ -154,16 +221,16 @@ fn refusal(build: &Build<'_>, ptxas: &Path, ptx: &str, chip: NvidiaChip, log: &s
         LazyLock::new(|| pattern(r"line ([0-9]+); (?:error|fatal) *: (.*)"));
     let name = &build.program.name;
     if let Some(error) = too_old(ptxas, ptx, &format!("the module `{name}`"), chip, log) {
-        return error.note("`formats = [\"ptx\"]` needs no ptxas");
+        return if build.has_assembly {
+            error
+        } else {
+            error.note("`formats = [\"ptx\"]` needs no ptxas")
+        };
     }
     let ptxas = ptxas.display();
     let placed = AT_LINE.captures(log).and_then(|found| {
         let location = ptx::locate(build, ptx, found[1].parse().ok()?)?;
-        Some(
-            build
-                .unsupported_at(Some(location), "this operation")
-                .note(format!("ptxas says: {}", &found[2])),
-        )
+        Some(build.unsupported_at(Some(location), "asm").note(format!("ptxas says: {}", &found[2])))
     });
     placed.unwrap_or_else(|| {
         let said: Vec<_> =

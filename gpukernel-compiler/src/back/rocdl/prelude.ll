@@ -1,4 +1,4 @@
-; The device interface on AMD's chips. SUBGROUP_SIZE is filled in, and positions are in `prelude`.
+; The device interface on AMD's chips. SUBGROUP_SIZE is filled in, and `prelude.rs` adds the rest.
 
 define i32 @__gpukernel_lane_id() alwaysinline {
   %low = call range(i32 0, 33) i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
@@ -32,6 +32,13 @@ define void @__gpukernel_barrier() alwaysinline convergent {
 
 ; A wave runs in lockstep, so the lanes that take part are the ones that are here.
 
+define void @__gpukernel_subgroup_barrier(i64 %lanes) alwaysinline convergent {
+  fence syncscope("wavefront") release
+  call void @llvm.amdgcn.wave.barrier()
+  fence syncscope("wavefront") acquire
+  ret void
+}
+
 define i64 @__gpukernel_ballot(i64 %lanes, i1 %vote) alwaysinline convergent {
   %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)
   %result = and i64 %votes, %lanes
@@ -43,8 +50,13 @@ define i64 @__gpukernel_active_lanes() alwaysinline convergent {
   ret i64 %result
 }
 
+define i64 @__gpukernel_implied_lanes() alwaysinline convergent {
+  %result = call i64 @__gpukernel_active_lanes()
+  ret i64 %result
+}
+
 define i32 @__gpukernel_shuffle_idx(i64 %lanes, i32 %value, i32 %lane) alwaysinline convergent {
-  %result = call i32 @shuffle(i32 %value, i32 %lane)
+  %result = call i32 @read_lane(i32 %value, i32 %lane)
   ret i32 %result
 }
 

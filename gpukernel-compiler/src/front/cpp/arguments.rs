@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use gpukernel_model::{Chip, PtxVersion, Target};
+use gpukernel_model::{Backend, Chip, Diagnostic, PtxVersion, Target};
 
-use super::Platform;
+use super::{Platform, Side};
 use crate::Language;
+use crate::front::Request;
 
 /// What holds for every source.
 const ALWAYS: &[&str] = &[
@@ -14,36 +15,90 @@ const ALWAYS: &[&str] = &[
     "-nogpuinc",
     "-nogpulib",
     // IR that is fit to be optimised, which the back end then does once.
-    "--offload-device-only",
     "-emit-llvm",
     "-c",
     "-O3",
     "-Xclang=-disable-llvm-passes",
-    // The signatures come from the debug information.
-    "-Xclang=-debug-info-kind=standalone",
     "-fdebug-compilation-dir=.",
     "-fuse-cuid=none",
     "-fsigned-char",
     // Kernels read a buffer as wider types all the time, and are written for a compiler that lets
     // them.
     "-fno-strict-aliasing",
+    // As under nvcc, conversions to integers saturate, and a function may end without a `return`.
+    "-fno-strict-float-cast-overflow",
+    "-fno-strict-return",
+    // In some encodings a character ends in the byte of `\`, and so hides the next line.
+    "-Wcomment",
     "-fno-caret-diagnostics",
     "-fno-color-diagnostics",
     "-fno-diagnostics-fixit-info",
+    // `dialect` mends all that it can in one go, inside macros too.
+    "-ferror-limit=0",
+    "-fmacro-backtrace-limit=0",
+    "-ftemplate-backtrace-limit=0",
+];
+
+/// What nvcc at most warns of.
+const LENIENT: &[&str] = &[
+    "-Wno-c++11-narrowing",
+    "-Wno-invalid-constexpr",
+    "-Wno-missing-template-arg-list-after-template-kw",
+    "-Wno-register",
+    "-Wno-reserved-user-defined-literal",
+];
+
+const FOR_A_DEVICE: &[&str] = &[
+    "--offload-device-only",
+    // The signatures come from the debug information.
+    // So do the names of constants and enumerators, also of those that no code uses.
+    "-Xclang=-debug-info-kind=unused-types",
+    "-fkeep-static-consts",
+];
+
+const FOR_THE_HOST: &[&str] = &[
+    "--offload-host-only",
+    "-fPIC",
+    "-ffp-contract=off",
+    // nvcc leaves host code unoptimised unless it is asked, so sums that overflow go unnoticed.
+    "-fwrapv",
+    "-D__GPUKERNEL_HOST",
+    // Of device functions that only the device side defines.
+    "-Wno-undefined-inline",
+    // Given any images, clang writes the constructor that names the kernels.
+    "-Xclang=-fcuda-include-gpubinary",
+    "-Xclang=/dev/null",
 ];
 
 /// The arguments that decide what a source means. `vendor` is the folder of the platform's headers.
 pub(super) fn of(
-    language: Language,
-    target: &Target,
+    request: &Request<'_>,
     platform: Platform,
+    side: Side,
     vendor: Option<&Path>,
 ) -> Vec<String> {
+    let (language, target) = (request.source.language, &request.job.target);
     let options = target.options();
-    let mut arguments: Vec<_> = ALWAYS.iter().map(|&argument| argument.to_owned()).collect();
-    arguments.extend(of_chip(target));
-    arguments.extend(macros(language, target, platform));
-    arguments.extend(of_platform(platform).iter().map(|&argument| argument.to_owned()));
+    let fixed = [
+        ALWAYS,
+        LENIENT,
+        of_platform(platform),
+        if side == Side::Device { FOR_A_DEVICE } else { FOR_THE_HOST },
+    ];
+    let mut arguments: Vec<_> = fixed.concat().into_iter().map(str::to_owned).collect();
+    match side {
+        Side::Device => {
+            arguments.extend(of_chip(target));
+            arguments.extend(macros(language, target, platform));
+            arguments.extend(
+                request
+                    .member
+                    .into_iter()
+                    .flat_map(|it| ["-fgpu-rdc".to_owned(), format!("-cuid={it}")]),
+            );
+        }
+        Side::Host { subgroup_size } => arguments.extend(of_host(request, platform, subgroup_size)),
+    }
     if platform != Platform::Core && options.fast_math == Some(true) {
         arguments.push("-fgpu-approx-transcendentals".to_owned());
     }
@@ -58,6 +113,26 @@ pub(super) fn of(
     arguments
 }
 
+/// A warning for each of the user's `clang-args` that clang takes, and then applies to host code alone.
+pub(super) fn ignored(clang_args: &[String]) -> impl Iterator<Item = Diagnostic> {
+    const NOT_FOR_KERNELS: [&str; 8] = [
+        "-fsanitize=",
+        "-fsanitize-coverage",
+        "-fprofile-",
+        "-fcoverage-",
+        "--coverage",
+        "-fxray-",
+        "-fstack-protector",
+        "-pg",
+    ];
+    let ignored =
+        clang_args.iter().filter(|it| NOT_FOR_KERNELS.iter().any(|start| it.starts_with(start)));
+    ignored.map(|argument| {
+        Diagnostic::warning(format!("`{argument}` has no effect on kernels"))
+            .help("take it out of `clang-args`; the cpu target has checks of its own")
+    })
+}
+
 /// Whether a precompiled header can stand before what the user's `clang-args` bring in.
 pub(super) fn allow_precompiling(clang_args: &[String]) -> bool {
     const HARMLESS: [&str; 9] = ["-D", "-I", "-O", "-U", "-W", "-f", "-isystem", "-std=", "-w"];
@@ -70,20 +145,9 @@ pub(super) fn allow_precompiling(clang_args: &[String]) -> bool {
 /// The chip decides whether clang reads the source as CUDA or as HIP, which differ only in their
 /// macros. The cpu's back end takes IR for NVIDIA.
 fn of_chip(target: &Target) -> Vec<String> {
-    let nvidia = |chip: &dyn std::fmt::Display| {
-        // Every builtin is allowed here, and the back end finds the version that the code needs.
-        let newest = PtxVersion::known().map(|version| version.0).max().unwrap_or_default();
-        vec![
-            "-xcuda".into(),
-            "--cuda-path=/dev/null".into(),
-            format!("--offload-arch={chip}"),
-            format!("--cuda-feature=+ptx{newest}"),
-        ]
-    };
     match target.chip() {
-        Chip::Nvidia(chip) => nvidia(&chip),
-        // A GPU's conversions to integers saturate.
-        Chip::Cpu => [nvidia(&"sm_80"), vec!["-fno-strict-float-cast-overflow".into()]].concat(),
+        Chip::Nvidia(chip) => as_cuda(&chip),
+        Chip::Cpu => as_cuda(&"sm_80"),
         Chip::Amd(chip) => vec![
             "-xhip".into(),
             "--rocm-path=/dev/null".into(),
@@ -95,30 +159,77 @@ fn of_chip(target: &Target) -> Vec<String> {
     }
 }
 
+fn as_cuda(chip: &dyn std::fmt::Display) -> Vec<String> {
+    // Every builtin is allowed here, and the back end finds the version that the code needs.
+    let newest = PtxVersion::known().map(|version| version.0).max().unwrap_or_default();
+    vec![
+        "-xcuda".into(),
+        "--cuda-path=/dev/null".into(),
+        format!("--offload-arch={chip}"),
+        format!("--cuda-feature=+ptx{newest}"),
+    ]
+}
+
+/// Host code is told of no chip, since it serves them all.
+fn of_host(
+    Request { source, job, member, .. }: &Request<'_>,
+    platform: Platform,
+    subgroup_size: u32,
+) -> Vec<String> {
+    let mut arguments = match platform {
+        Platform::Hip => of_chip(&job.target),
+        Platform::Core | Platform::Cuda => as_cuda(&"sm_90"),
+    };
+    arguments.retain(|it| !it.starts_with("--cuda-feature"));
+    arguments.extend([
+        format!("--target={}", job.host),
+        "-D__GPUKERNEL__".to_owned(),
+        format!("-D__GPUKERNEL_MEMBER={}", member.unwrap_or(0)),
+        format!("-D__GPUKERNEL_SUBGROUP_SIZE={subgroup_size}"),
+    ]);
+    if platform == Platform::Core {
+        let names: &[_] = if source.language == Language::Hip {
+            &["-D__HIP__", "-D__HIPCC__"]
+        } else {
+            &["-D__CUDACC__"]
+        };
+        // From this version on, a launch is one call.
+        arguments.extend(
+            names.iter().chain(&["-Xclang=-target-sdk-version=12.0"]).map(|&it| it.to_owned()),
+        );
+    }
+    if source.language == Language::Hip && job.target.chip().backend() == Backend::Rocdl {
+        arguments.extend(of_amd(subgroup_size));
+    }
+    arguments
+}
+
+fn of_amd(subgroup_size: u32) -> [String; 3] {
+    // HIP's headers still read what clang no longer defines.
+    let size = |end| format!("-D__AMDGCN_WAVEFRONT_SIZE{end}={subgroup_size}");
+    ["-D__HIP_PLATFORM_AMD__".to_owned(), size(""), size("__")]
+}
+
 /// Has the macros tell of the source's language and the real chip.
 fn macros(language: Language, target: &Target, platform: Platform) -> Vec<String> {
     let size = target.subgroup_size();
     let mut macros =
         vec!["-D__GPUKERNEL__".to_owned(), format!("-D__GPUKERNEL_SUBGROUP_SIZE={size}")];
     let hip = ["__HIP__", "__HIPCC__", "__HIP_DEVICE_COMPILE__"];
-    match (language, target.chip()) {
-        (Language::Hip, Chip::Amd(_)) => {
-            macros.push("-D__HIP_PLATFORM_AMD__".to_owned());
-            // HIP's headers still read what clang no longer defines.
-            macros.extend(["", "__"].map(|end| format!("-D__AMDGCN_WAVEFRONT_SIZE{end}={size}")));
-        }
-        (Language::Hip, _) => macros.extend(hip.map(|name| format!("-D{name}"))),
-        _ if platform == Platform::Core => {
-            macros.extend(hip.map(|name| format!("-U{name}")));
-            macros.push("-D__CUDACC__".to_owned());
-        }
-        _ => {}
+    let is_hip = language == Language::Hip;
+    if platform == Platform::Core && !is_hip {
+        macros.extend(hip.map(|name| format!("-U{name}")));
+        macros.push("-D__CUDACC__".to_owned());
     }
-    if target.chip() == Chip::Cpu {
-        macros.extend(
-            ["-D__GPUKERNEL_CPU__", "-U__CUDA_ARCH__", "-U__NVPTX__", "-U__PTX__"]
-                .map(str::to_owned),
-        );
+    let as_hip = hip.into_iter().filter(|_| is_hip).map(|name| format!("-D{name}"));
+    match target.chip() {
+        Chip::Nvidia(_) => macros.extend(as_hip),
+        Chip::Amd(_) if is_hip => macros.extend(of_amd(size)),
+        Chip::Amd(_) => {}
+        Chip::Cpu => {
+            let own = ["-D__GPUKERNEL_CPU__", "-U__CUDA_ARCH__", "-U__NVPTX__", "-U__PTX__"];
+            macros.extend(as_hip.chain(own.map(str::to_owned)));
+        }
     }
     // Sources ask whether it is defined to tell device code from host code, and compare it to learn
     // of NVIDIA's features.
@@ -131,6 +242,7 @@ fn macros(language: Language, target: &Target, platform: Platform) -> Vec<String
 fn of_platform(platform: Platform) -> &'static [&'static str] {
     match platform {
         Platform::Core => &[
+            "-D__GPUKERNEL_CORE",
             "-fdeclspec",
             "-fno-builtin-printf",
             "-ffp-contract=fast-honor-pragmas",

@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::{env, io};
 
-use gpukernel_model::Diagnostic;
+use gpukernel_model::{Diagnostic, Obstacle};
 
-use super::files::Files;
-use super::{Platform, arguments, diagnostics, headers};
+use super::dialect::Repairs;
+use super::lookups::Lookups;
+use super::run::Run;
+use super::{Platform, Side, arguments, diagnostics, headers};
 use crate::front::Request;
 use crate::{Header, Outcome, Tool};
 
@@ -22,6 +24,9 @@ const VARIABLES: [&str; 2] = ["PATH", "LD_LIBRARY_PATH"];
 /// The most precompiled headers that are kept. Each takes about 10 MB.
 const MOST_PRECOMPILED: usize = 16;
 
+/// As many as clang itself would show.
+const MOST_ERRORS: usize = 19;
+
 /// What clang made of a source.
 pub(super) struct Translation {
     pub(super) bitcode: Vec<u8>,
@@ -30,13 +35,19 @@ pub(super) struct Translation {
     pub(super) tools: BTreeSet<Tool>,
 }
 
+struct Precompiled {
+    file: File,
+    /// Where clang looked in vain while it made that.
+    absent: Vec<(PathBuf, &'static str)>,
+}
+
 #[derive(Default)]
 pub(super) struct Clang {
     /// The program whose version has been checked.
     checked: Option<PathBuf>,
     /// CUDA's headers, by the command that precompiled them. The files have no name, so they go
     /// when this process does, however it ends.
-    precompiled: HashMap<String, File>,
+    precompiled: HashMap<String, Precompiled>,
 }
 
 impl Clang {
@@ -45,6 +56,7 @@ impl Clang {
         &mut self,
         request: &Request<'_>,
         platform: Platform,
+        side: Side,
     ) -> Outcome<Outcome<Translation>> {
         let Request { source, job, .. } = *request;
         let purpose = format!("`{}` on {}", source.name, job.target.chip());
@@ -57,47 +69,80 @@ impl Clang {
         let clang_args = &job.target.options().clang_args;
         let command = || {
             let mut command = isolated(program);
-            command.current_dir(&job.root).args(arguments::of(
-                source.language,
-                &job.target,
-                platform,
-                vendor,
-            ));
+            command.current_dir(&job.root).args(arguments::of(request, platform, side, vendor));
             command
         };
 
         let failed = |error: io::Error| {
             Diagnostic::error(format!("cannot run clang for {purpose}: {error}"))
         };
-        let files = Files::new(source, &job.root).map_err(failed)?;
-        fs::write(files.contents(), source.text()?).map_err(failed)?;
-
-        let mut clang = command();
+        let mut precompiled = None;
         if platform == Platform::Cuda && arguments::allow_precompiling(clang_args) {
             let mut precompile = command();
             precompile.args(clang_args);
             // If the headers do not compile, the source's own run will say why.
-            if let Some(header) = self.precompile(precompile).map_err(failed)? {
-                clang.args(["-Xclang=-include-pch", "-Xclang=/dev/stdin"]).stdin(header);
-            }
+            precompiled = self.precompile(precompile);
         }
-        clang.args(headers::provide(source.language, platform, &files).map_err(failed)?);
-        clang.args(clang_args).args(files.arguments(vendor));
 
-        let Output { status, stderr, .. } = clang.output().map_err(failed)?;
-        let mut found = diagnostics::read(&String::from_utf8_lossy(&stderr), &files);
+        let mut repairs =
+            Repairs::new(job.target.options().host_code == Some(true), side != Side::Device);
+        let (run, lookups, Output { status, stdout, stderr }) = loop {
+            let (mut clang, run) = (command(), Run::new(source, &job.root, &repairs.texts)?);
+            if let Some(Precompiled { file, .. }) = precompiled.filter(|_| !repairs.excuses_host) {
+                clang.args(["-Xclang=-include-pch", "-Xclang=/dev/stdin"]);
+                clang.stdin(file.try_clone().map_err(failed)?);
+            }
+            clang.args(headers::provide(
+                source.language,
+                platform,
+                side,
+                repairs.includes_implicit,
+                &run,
+            )?);
+            clang.args(repairs.excuses_host.then_some("-fgpu-defer-diag"));
+            clang.args(clang_args).args(run.arguments(vendor));
+            // Lines tell our functions from the source's, and place the calls that we lack.
+            let lines =
+                if job.target.options().debug == Some(true) { "-g" } else { "-gline-tables-only" };
+            clang.args((side != Side::Device).then_some(lines));
+            let lookups = Lookups::of(&mut clang).map_err(failed)?;
+            let output = clang.output().map_err(failed)?;
+            if output.status.success()
+                || !repairs.extend(&String::from_utf8_lossy(&output.stderr), &run, &job.root)
+            {
+                break (run, lookups, output);
+            }
+        };
+        let mut absent = precompiled.map(|it| it.absent.clone()).unwrap_or_default();
+        let mut found = diagnostics::read(&String::from_utf8_lossy(&stderr), &run);
         if !status.success() {
+            run.scratch.check_room(0)?;
             found.retain(Diagnostic::is_error);
+            found.truncate(MOST_ERRORS);
             if found.is_empty() {
                 let error = Diagnostic::error(format!("clang failed on {purpose}"));
                 found.push(error.note(format!("it ended with {status}")));
             }
             return Ok(Err(found));
         }
+        if run.reads_original() && fs::read(&source.path).map_err(failed)? != source.bytes {
+            Err(Diagnostic::error(format!("`{}` changed while it was compiled", source.name)))?;
+        }
+
+        let heard = lookups.read().map_err(failed)?;
+        absent.extend(heard.absent);
+        let headers = headers::read(&run, job, platform, &absent).map_err(failed)?;
+        if !heard.is_audible {
+            found.push(
+                Diagnostic::warning("cannot tell where this clang looks for headers")
+                    .note("it is linked statically, so a new header that hides another goes unnoticed")
+                    .because(Obstacle::UnfitTool(Tool::Clang)),
+            );
+        }
         Ok(Ok(Translation {
-            bitcode: fs::read(files.bitcode()).map_err(failed)?,
-            warnings: found,
-            headers: headers::read(&files, job, platform).map_err(failed)?,
+            bitcode: stdout,
+            warnings: found.into_iter().chain(arguments::ignored(clang_args)).collect(),
+            headers,
             tools: [Tool::Clang].into_iter().chain(platform.tool()).collect(),
         }))
     }
@@ -108,7 +153,7 @@ impl Clang {
         }
         let refuse = |problem: String| {
             Diagnostic::error(format!("`{}` {problem}", program.display()))
-                .help(Tool::HOW_TO_GET_CLANG)
+                .because(Obstacle::UnfitTool(Tool::Clang))
         };
         let output = isolated(program).arg("-dumpversion").output();
         let output = output.map_err(|error| refuse(format!("cannot be run: {error}")))?;
@@ -126,26 +171,22 @@ impl Clang {
 
     /// CUDA's headers as `command` reads them. They take longer than most sources do, and
     /// precompiling them takes no longer than reading them once.
-    fn precompile(&mut self, mut command: Command) -> io::Result<Option<File>> {
+    fn precompile(&mut self, mut command: Command) -> Option<&Precompiled> {
         let key = format!("{command:?}");
         if !self.precompiled.contains_key(&key) {
-            let file = tempfile::tempfile()?;
-            command.args([
-                "-include",
-                "__clang_cuda_runtime_wrapper.h",
-                "-Xclang=-emit-pch",
-                "-o-",
-                "/dev/null",
-            ]);
-            if !command.stdout(file.try_clone()?).stderr(Stdio::null()).status()?.success() {
-                return Ok(None);
-            }
+            let file = tempfile::tempfile().ok()?;
+            let (first, empty) = ("__clang_cuda_runtime_wrapper.h", Path::new("/dev/null"));
+            command.args(["-include", first, "-Xclang=-emit-pch", "-o-"]).arg(empty);
+            let lookups = Lookups::of(&mut command).ok()?;
+            let status = command.stdout(file.try_clone().ok()?).stderr(Stdio::null()).status();
+            status.ok().filter(ExitStatus::success)?;
             if self.precompiled.len() == MOST_PRECOMPILED {
                 self.precompiled.clear();
             }
-            self.precompiled.insert(key.clone(), file);
+            let absent = lookups.read().ok()?.absent;
+            self.precompiled.insert(key.clone(), Precompiled { file, absent });
         }
-        self.precompiled[&key].try_clone().map(Some)
+        self.precompiled.get(&key)
     }
 }
 

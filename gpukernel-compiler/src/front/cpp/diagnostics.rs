@@ -2,13 +2,12 @@
 
 use std::sync::LazyLock;
 
-use gpukernel_model::{Diagnostic, Location};
+use gpukernel_model::{Chip, Diagnostic, Location, Obstacle};
 use regex::Regex;
 
-use super::files::{Files, plain};
-use crate::front::Request;
-use crate::unsupported::unsupported;
-use crate::{Language, Missing};
+use super::Platform;
+use super::run::{Run, plain};
+use crate::Tool;
 
 /// The most notes that a diagnostic keeps. A call can have dozens of candidates.
 const MOST_NOTES: usize = 4;
@@ -20,6 +19,41 @@ const SIGNS_OF_A_LACK: [&str; 7] = [
     "invalid input constraint", "invalid output constraint",
 ];
 
+/// How the names of the vendors' functions, types and headers mostly start.
+const VENDORS_NAMES: [&str; 9] =
+    ["__", "cuda", "hip", "roc", "nv", "cub/", "thrust", "cooperative_groups", "mma.h"];
+
+/// What nvcc accepts and [`dialect`](super::dialect) may not mend: a part of the error, and the edit
+/// that both compilers take.
+const EDITS: [(&str, &str); 11] = [
+    ("missing `typename`", "write `typename` before the name"),
+    ("missing `template` keyword", "write `template` before the member's name"),
+    ("invalid % escape", "write `%%` before a register's name"),
+    ("operator `=` is ambiguous", "name the type on the right, as in `x = half2{}`"),
+    (
+        "not supported for __shared__",
+        "declare `__shared__ alignas(T) char bytes[sizeof(T)]`, and cast that to `T *`",
+    ),
+    (
+        "kernel launch from __device__",
+        "launch it from the host: a kernel cannot launch another here",
+    ),
+    (
+        "that is neither visible in the template definition",
+        "declare the function above the template that calls it",
+    ),
+    (
+        "explicit qualification required to use member",
+        "write `this->` before the member of the base",
+    ),
+    (
+        "reference to __host__ variable",
+        "make it `__device__` or `constexpr`; in place of `__managed__`, use `cudaMallocManaged`",
+    ),
+    ("loop to follow `#pragma unroll`", "remove the pragma"),
+    ("cannot overload", "declare the function with the same `__host__` and `__device__` each time"),
+];
+
 /// One line of clang's.
 struct Line {
     location: Option<Location>,
@@ -27,7 +61,7 @@ struct Line {
 }
 
 /// The diagnostics in what clang `said`. No place in our own headers is among them.
-pub(super) fn read(said: &str, files: &Files) -> Vec<Diagnostic> {
+pub(super) fn read(said: &str, run: &Run) -> Vec<Diagnostic> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"(?m)^(?:(.+?):([0-9]+):([0-9]+): |[^\s:]+: )?(?:fatal )?(error|warning|note): (.*)$",
@@ -40,10 +74,10 @@ pub(super) fn read(said: &str, files: &Files) -> Vec<Diagnostic> {
     let mut groups: Vec<(Diagnostic, Vec<Line>)> = Vec::new();
     for found in LINE.captures_iter(said) {
         let file = found.get(1).map(|file| plain(file.as_str()));
-        let file = file
-            .filter(|file| !files.is_temporary(file) && !file.to_string_lossy().starts_with('<'));
+        let file =
+            file.filter(|file| !run.is_temporary(file) && !file.to_string_lossy().starts_with('<'));
         let location = file.map(|file| Location {
-            file: (file != files.source()).then(|| file.to_string_lossy().into_owned()),
+            file: (file != run.source()).then(|| file.to_string_lossy().into_owned()),
             line: found[2].parse().unwrap_or(0),
             column: found[3].parse().unwrap_or(0),
         });
@@ -52,7 +86,6 @@ pub(super) fn read(said: &str, files: &Files) -> Vec<Diagnostic> {
             ("note", Some((_, notes))) => notes.push(Line { location, message }),
             ("note", None) => {}
             ("warning", _) => groups.push((Diagnostic::warning(message).at(location), Vec::new())),
-            _ if message.starts_with("too many errors") => {}
             _ => groups.push((Diagnostic::error(message).at(location), Vec::new())),
         }
     }
@@ -66,7 +99,12 @@ fn annotated(mut diagnostic: Diagnostic, notes: Vec<Line>) -> Diagnostic {
         return diagnostic.help("`clang-args` go to clang, which does not have nvcc's options");
     }
     if diagnostic.message.starts_with("`curand_mtgp32_kernel.h` file not found") {
-        return diagnostic.help("clang needs cuRAND's headers: add them to this toolkit, or run `cargo gpukernel sdk install cuda`");
+        return diagnostic
+            .note("clang needs cuRAND's headers")
+            .because(Obstacle::UnfitTool(Tool::CudaHeaders));
+    }
+    if let Some(&(_, edit)) = EDITS.iter().find(|it| diagnostic.message.contains(it.0)) {
+        diagnostic = diagnostic.help(edit);
     }
     let is_useful =
         |note: &Line| note.location.is_some() || !note.message.starts_with("expanded from");
@@ -81,40 +119,49 @@ fn annotated(mut diagnostic: Diagnostic, notes: Vec<Line>) -> Diagnostic {
     diagnostic
 }
 
-/// Adds to the `errors` for what the common core may lack. `hip` tells of HIP's headers, where
-/// those would help.
+/// Tells the source's own mistakes among `errors` from what the common core lacks. `verdict` is the
+/// errors that it has with the headers of its `native` platform, if those are installed. Without
+/// them, only a name that looks like a vendor's is taken for one.
 pub(super) fn beyond_core(
     errors: Vec<Diagnostic>,
-    request: &Request<'_>,
-    hip: Option<&Missing>,
+    verdict: Option<Vec<Diagnostic>>,
+    native: Platform,
+    chip: Chip,
 ) -> Vec<Diagnostic> {
     static LACKING: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"^(?:(?:use of undeclared identifier|unknown type name|no template named|macro) `(\w+)`|`([^`]+)` file not found)";
         Regex::new(pattern).expect("the pattern is valid")
     });
-    let (source, chip) = (request.source, request.job.target.chip());
-    let language = if source.language == Language::Hip { "HIP" } else { "CUDA" };
-    let explain = |mut error: Diagnostic| {
+    let language = if native == Platform::Hip { "HIP" } else { "CUDA" };
+    // On these, the headers that are missing are all that is.
+    let obstacle = match (native, chip) {
+        (Platform::Hip, Chip::Amd(_)) => Obstacle::MissingTool(Tool::HipHeaders),
+        (_, Chip::Nvidia(_) | Chip::Amd(_) | Chip::Cpu) => Obstacle::Chip,
+    };
+    let explain = |error: Diagnostic| {
         let lacking = LACKING.captures(&error.message).and_then(|it| it.get(1).or(it.get(2)));
         let name = lacking.map(|name| name.as_str().to_owned());
-        let is_like_a_lack = SIGNS_OF_A_LACK.iter().any(|sign| error.message.starts_with(sign));
-        error.notes.push(match &name {
-            Some(name) => format!(
-                "`{name}` is not in the common core, which is all of {language} that {chip} has"
-            ),
-            // A label is for a candidate of the source's own.
-            None if is_like_a_lack && error.labels.is_empty() => {
-                format!("{chip} has only the common core of {language}")
-            }
-            None => return error,
-        });
-        let remedy = match hip {
-            Some(missing) => Some(missing.help.clone()),
-            None => unsupported(name.as_deref().unwrap_or_default(), &source.stem(), chip).help,
-        };
-        // It may as well be a slip of the pen.
-        error.help = remedy.map(|remedy| format!("if it is {language}'s, then {remedy}"));
-        error
+        // A label is for a candidate of the source's own.
+        let is_like_a_lack = error.labels.is_empty()
+            && SIGNS_OF_A_LACK.iter().any(|sign| error.message.starts_with(sign));
+        let looks_vendors =
+            |name: &String| VENDORS_NAMES.iter().any(|it| name.to_lowercase().starts_with(it));
+        let mistake = verdict.iter().flatten().find(|it| it.location == error.location);
+        match (mistake, &name) {
+            // In the vendor's words it is the same for every chip, and so is shown once.
+            (Some(mistake), _) => mistake.clone(),
+            (None, None) if !is_like_a_lack => error,
+            _ if verdict.is_none() && !name.as_ref().is_some_and(looks_vendors) => error.note(format!(
+                "if this is right in {language}, it needs {language}'s headers and a chip that they are for"
+            )),
+            (None, Some(name)) => error
+                .note(format!("`{name}` is not in the common core, which is all of {language} that {chip} has"))
+                .help("check its spelling")
+                .because(obstacle.clone()),
+            (None, None) => error
+                .note(format!("{chip} has only the common core of {language}"))
+                .because(obstacle.clone()),
+        }
     };
     errors.into_iter().map(explain).collect()
 }

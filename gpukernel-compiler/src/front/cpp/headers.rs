@@ -1,15 +1,15 @@
 //! The headers that we give a source, and the list of those that it read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fs, io};
 
 use regex::Regex;
 
-use super::files::{Files, plain};
-use super::{Platform, rivals};
-use crate::{Header, Job, Language};
+use super::run::{Run, plain};
+use super::{Platform, Side};
+use crate::{Header, Job, Language, Outcome};
 
 macro_rules! embedded {
     ($($name:literal),*) => { &[$((concat!("gpukernel/", $name), include_str!(concat!("include/", $name)))),*] };
@@ -21,31 +21,44 @@ const CORE: &[(&str, &str)] = embedded!(
     "block.h",
     "core.h",
     "floats.h",
+    "groups.h",
     "halves.h",
     "host.h",
     "integers.h",
+    "interface.h",
     "vectors.h",
     "warp.h"
 );
+
+const COMMON: &[(&str, &str)] = embedded!("dialect.h", "implicit.h", "names.h", "runtime.h");
 
 const NVIDIA: &[(&str, &str)] = embedded!("nvidia.h");
 
 /// What stands in for a vendor's header. The rest of the core is there before the source starts.
 const HALVES: &str = "#include <gpukernel/halves.h>\n";
 
+const GROUPS: &str = "#include <gpukernel/groups.h>\n";
+
 const CUDA_STAND_INS: &[(&str, &str)] = &[
+    ("cooperative_groups.h", GROUPS),
+    ("cooperative_groups/reduce.h", GROUPS),
+    ("cooperative_groups/scan.h", GROUPS),
     ("cuda.h", ""),
     ("cuda_bf16.h", HALVES),
     ("cuda_fp16.h", HALVES),
+    ("cuda_profiler_api.h", ""),
     ("cuda_runtime.h", ""),
     ("cuda_runtime_api.h", ""),
     ("device_functions.h", ""),
     ("device_launch_parameters.h", ""),
+    ("driver_types.h", ""),
+    ("vector_functions.h", ""),
     ("vector_types.h", ""),
 ];
 
 const HIP_STAND_INS: &[(&str, &str)] = &[
     ("hip/hip_bf16.h", HALVES),
+    ("hip/hip_cooperative_groups.h", GROUPS),
     ("hip/hip_fp16.h", HALVES),
     ("hip/hip_runtime.h", ""),
     ("hip/hip_runtime_api.h", ""),
@@ -59,48 +72,90 @@ const PSEUDO_FILES: [&str; 2] = ["/dev/null", "/dev/stdin"];
 pub(super) fn provide(
     language: Language,
     platform: Platform,
-    files: &Files,
-) -> io::Result<Vec<String>> {
+    side: Side,
+    includes_implicit: bool,
+    run: &Run,
+) -> Outcome<Vec<String>> {
+    let folder = run.headers();
+    let ours = |name: &str| format!("{}/gpukernel/{name}", folder.display());
     let (texts, first) = match (platform, language) {
-        (Platform::Core, Language::Hip) => ([CORE, HIP_STAND_INS].concat(), "gpukernel/core.h"),
-        (Platform::Core, _) => ([CORE, CUDA_STAND_INS].concat(), "gpukernel/core.h"),
-        (Platform::Cuda, _) => (NVIDIA.to_vec(), "gpukernel/nvidia.h"),
-        (Platform::Hip, _) => return Ok(vec!["-include__clang_hip_runtime_wrapper.h".to_owned()]),
+        (Platform::Core, Language::Hip) => ([CORE, HIP_STAND_INS].concat(), ours("core.h")),
+        (Platform::Core, _) => ([CORE, CUDA_STAND_INS].concat(), ours("core.h")),
+        (Platform::Cuda, _) => (NVIDIA.to_vec(), ours("nvidia.h")),
+        (Platform::Hip, _) => (Vec::new(), "__clang_hip_runtime_wrapper.h".to_owned()),
     };
-    let folder = files.headers();
-    for (name, text) in texts {
-        let path = folder.join(name);
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(path, text)?;
+    for (name, text) in texts.iter().chain(COMMON) {
+        run.scratch.write(folder.join(name), text.as_bytes())?;
     }
-    let folder = folder.display();
-    Ok(vec![format!("-isystem{folder}"), format!("-include{first}")])
+    let more = [
+        ("dialect.h", true),
+        ("implicit.h", includes_implicit),
+        ("runtime.h", side != Side::Device),
+    ];
+    let all = [first].into_iter().chain(more.into_iter().filter(|it| it.1).map(|it| ours(it.0)));
+    Ok(all
+        .map(|it| format!("-include{it}"))
+        .chain([format!("-isystem{}", folder.display())])
+        .collect())
 }
 
-/// The headers that clang read, and its files of arguments.
-pub(super) fn read(files: &Files, job: &Job, platform: Platform) -> io::Result<BTreeSet<Header>> {
+/// The headers that clang read, its files of arguments, and the package's among the `absent`.
+pub(super) fn read(
+    run: &Run,
+    job: &Job,
+    platform: Platform,
+    absent: &[(PathBuf, &str)],
+) -> io::Result<BTreeSet<Header>> {
     let vendor = platform.tool().and_then(|tool| Some((tool, job.toolkit.header_folder(tool)?)));
-    let mut paths = words(&String::from_utf8_lossy(&fs::read(files.dependencies())?));
+    let mut paths = words(&String::from_utf8_lossy(&fs::read(run.dependencies())?));
     paths.retain(|path| {
-        path != files.source()
-            && !files.is_temporary(path)
+        path != run.source()
+            && !run.is_temporary(path)
             && !PSEUDO_FILES.iter().any(|it| path == Path::new(it))
     });
-    let arguments = job.target.options().clang_args.iter();
-    paths.extend(arguments.filter_map(|it| it.strip_prefix('@')).map(|it| plain(it).to_owned()));
+    let included = String::from_utf8_lossy(&fs::read(run.inclusions())?).into_owned();
+    let arguments = job.target.options().clang_args.iter().filter_map(|it| it.strip_prefix('@'));
+    paths.extend(arguments.clone().map(|it| plain(it).to_owned()));
+    let texts: BTreeSet<_> = included.lines().chain(arguments).map(plain).collect();
+
+    // clang looks for the file of an `#embed` from the real path of the one that names it, which
+    // is another in each checkout.
+    let own = texts.iter().copied().filter(|it| it.is_relative()).chain([run.source()]);
+    let folders: BTreeMap<_, _> = own.filter_map(|file| folder_of(file, &job.root)).collect();
+    let respelled = |path: &Path| {
+        let mut rests = folders.iter().rev().filter(|_| !texts.contains(path));
+        let own = rests.find_map(|(real, own)| Some(own.join(path.strip_prefix(real).ok()?)));
+        own.unwrap_or_else(|| path.to_owned())
+    };
 
     let name = |path: &Path| path.to_string_lossy().into_owned();
     let header = |path: &PathBuf| {
         let of_vendor = vendor.and_then(|(tool, folder)| {
             Some(Header::Vendor(tool, name(path.strip_prefix(folder).ok()?)))
         });
-        of_vendor.unwrap_or_else(|| {
-            if path.is_relative() { Header::Own(name(path)) } else { Header::System(name(path)) }
+        of_vendor.unwrap_or_else(|| match respelled(path) {
+            path if path.is_absolute() => Header::System(name(&path)),
+            path if texts.contains(&*path) => Header::Own(name(&path)),
+            path => Header::Data(name(&path)),
         })
     };
-    let absent = rivals::absent(&paths, files, job)?;
-    let absent = absent.iter().map(|path| Header::Absent(name(path)));
+    let absent = absent.iter().filter(|(path, _)| !run.is_temporary(path));
+    let inside = |path: PathBuf| path.strip_prefix(&job.root).map_or(path.clone(), Path::to_owned);
+    let absent = absent.map(|(path, end)| (inside(respelled(path)), end));
+    let absent = absent.filter(|(it, _)| it.is_relative());
+    let absent = absent.map(|(path, end)| Header::Absent(name(&path) + end));
     Ok(paths.iter().map(header).chain(absent).collect())
+}
+
+/// The real folder of `file`, and a way to it from `root`.
+fn folder_of(file: &Path, root: &Path) -> Option<(PathBuf, PathBuf)> {
+    let (real, spelled) =
+        (root.join(file).canonicalize().ok()?.parent()?.to_owned(), file.parent()?);
+    let way = match root.join(spelled).canonicalize().ok()? == real {
+        true => spelled.to_owned(),
+        false => pathdiff::diff_paths(&real, root.canonicalize().ok()?)?,
+    };
+    Some((real, way))
 }
 
 /// The prerequisites of a rule.

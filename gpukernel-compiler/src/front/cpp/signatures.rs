@@ -6,20 +6,17 @@ use std::sync::LazyLock;
 use gpukernel_model::{Access, Element, ParamType};
 use regex::Regex;
 
-use super::{files, types};
-use crate::Source;
+use super::{cooperation, run, types};
 use crate::llvm::{Declaration, Place, SourceType, Unit, Value};
 use crate::program::{DECLARED_CONSTANT, DeclaredParam, Signature};
+use crate::source::{self, Source};
 
 /// The signature of each kernel. Its pointers to `const` are marked as such in the IR.
-pub(super) fn of(unit: &Unit<'_>, source: &Source) -> Vec<Signature> {
+pub(super) fn of(unit: &Unit<'_>, source: &Source, has_host_code: bool) -> Vec<Signature> {
     let mut kernels: Vec<_> =
         unit.kernels().into_iter().map(|it| describe(unit, it, source)).collect();
     // Host code that calls CUB or Thrust brings in kernels that only it could launch.
-    kernels.retain(|(signature, _)| {
-        let file = signature.location.as_ref().and_then(|location| location.file.as_ref());
-        file.is_none_or(|file| !file.starts_with(files::VENDOR))
-    });
+    kernels.retain(|(signature, _)| has_host_code || !signature.is_vendors);
     // clang emits templates last.
     kernels.sort_by(|(a, _), (b, _)| a.location.cmp(&b.location));
 
@@ -40,14 +37,19 @@ fn describe(unit: &Unit<'_>, function: Value<'_>, source: &Source) -> (Signature
         function: function.name(),
         location: function
             .position()
-            .map(|(file, line, column)| source.location(&file, line, column)),
+            .map(|(file, line, column)| source::location(&source.name, &file, line, column)),
         params: vec![DeclaredParam::plain(None); function.params().len()],
         index_bits: 64,
         ..Signature::default()
     };
+    let file = signature.location.as_ref().and_then(|location| location.file.as_ref());
+    signature.is_vendors = file.is_some_and(|file| file.starts_with(run::VENDOR));
+    signature.bounds.is_cooperative = cooperation::waits_for_grid(function);
     // `nodebug` leaves only the IR to go by.
     let declaration = function.declaration().filter(|it| it.params.len() == signature.params.len());
-    let Some(Declaration { name, params }) = declaration else { return (signature, Vec::new()) };
+    let Some(Declaration { name, params, .. }) = declaration else {
+        return (signature, Vec::new());
+    };
     for (index, (param, declared)) in signature.params.iter_mut().zip(&params).enumerate() {
         param.name = Some(declared.name.clone()).filter(|name| !name.is_empty());
         param.ty = Some(param_type(unit, function, index, &declared.ty));

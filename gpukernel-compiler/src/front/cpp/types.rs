@@ -2,7 +2,7 @@
 
 use gpukernel_model::{Access, Element, Field, ParamType, Pointee, Scalar, Struct};
 
-use crate::llvm::{Encoding, Member, Qualifier, SourceType};
+use crate::llvm::{Member, Qualifier, SourceType};
 
 /// The structs of CUDA and HIP that hold one number.
 const NUMBERS: [(&str, Scalar); 4] = [
@@ -30,19 +30,34 @@ pub(super) fn of_param(ty: &SourceType) -> ParamType {
     }) else {
         return element(ty).map_or_else(|| ParamType::Unmapped(spelling(ty)), ParamType::Value);
     };
-    // The rows of a `const float (*)[4]` are as constant as their numbers.
-    let innermost = std::iter::successors(Some(&**target), |ty| match ty {
-        SourceType::Array { element, .. } => Some(element),
-        _ => layers(ty).nth(1),
-    });
-    let is_const = innermost
-        .into_iter()
-        .any(|layer| matches!(layer, SourceType::Qualified { qualifier: Qualifier::Const, .. }));
-    let access = if is_const { Access::Read } else { Access::ReadWrite };
+    let access = if is_const(target) { Access::Read } else { Access::ReadWrite };
     ParamType::Pointer {
         element: element(target),
         pointee: Pointee { access, ..Pointee::default() },
     }
+}
+
+/// `ty`, and then each type that it names, qualifies or is an array of.
+fn down_to_elements(ty: &SourceType) -> impl Iterator<Item = &SourceType> {
+    std::iter::successors(Some(ty), |ty| match ty {
+        SourceType::Array { element, .. } => Some(element),
+        _ => layers(ty).nth(1),
+    })
+}
+
+/// An array is as constant as its elements.
+pub(super) fn is_const(ty: &SourceType) -> bool {
+    down_to_elements(ty)
+        .any(|it| matches!(it, SourceType::Qualified { qualifier: Qualifier::Const, .. }))
+}
+
+/// The type of a variable, or of its elements if it is an array of any rank.
+pub(super) fn of_variable(ty: &SourceType) -> Option<Element> {
+    let inner = down_to_elements(ty).filter_map(|it| match it {
+        SourceType::Array { element, is_vector: false, .. } => Some(&**element),
+        _ => None,
+    });
+    element(inner.last().unwrap_or(ty))
 }
 
 /// The type as C++ writes it, with no qualifiers but the `const` behind a pointer.
@@ -71,10 +86,10 @@ fn layers(ty: &SourceType) -> impl Iterator<Item = &SourceType> {
 }
 
 /// `None` for what Rust has no type for, or no size of.
-fn element(ty: &SourceType) -> Option<Element> {
+pub(super) fn element(ty: &SourceType) -> Option<Element> {
     match ty {
         SourceType::Number { name, encoding, bytes } => {
-            scalar(name, *encoding, *bytes).map(Element::Scalar)
+            encoding.scalar(name, *bytes).map(Element::Scalar)
         }
         SourceType::Qualified { base, .. } => element(base),
         SourceType::Pointer { .. } => Some(Element::Address),
@@ -101,31 +116,12 @@ fn element(ty: &SourceType) -> Option<Element> {
                 _ => None,
             }
         }
-        SourceType::Record { name, bytes, align, members } => {
+        SourceType::Record { name, bytes, align, members, .. } => {
             let layout = record(name, (*bytes).try_into().ok()?, *align, members)?;
             Some(well_known(name, &layout).unwrap_or(Element::Struct(layout)))
         }
         SourceType::Other { .. } => None,
     }
-}
-
-fn scalar(name: &str, encoding: Encoding, bytes: u64) -> Option<Scalar> {
-    Some(match (encoding, bytes) {
-        (Encoding::Bool, 1) => Scalar::Bool,
-        (Encoding::Signed, 1) => Scalar::I8,
-        (Encoding::Signed, 2) => Scalar::I16,
-        (Encoding::Signed, 4) => Scalar::I32,
-        (Encoding::Signed, 8) => Scalar::I64,
-        (Encoding::Unsigned, 1) => Scalar::U8,
-        (Encoding::Unsigned, 2) => Scalar::U16,
-        (Encoding::Unsigned, 4) => Scalar::U32,
-        (Encoding::Unsigned, 8) => Scalar::U64,
-        (Encoding::Float, 2) if name == "__bf16" => Scalar::Bf16,
-        (Encoding::Float, 2) => Scalar::F16,
-        (Encoding::Float, 4) => Scalar::F32,
-        (Encoding::Float, 8) => Scalar::F64,
-        _ => return None,
-    })
 }
 
 /// What a struct of the vendors' stands for, whichever header's insides it has.

@@ -7,9 +7,10 @@ use gpukernel_model::Diagnostic;
 use melior::ir::attribute::{ArrayAttribute, StringAttribute};
 use sha2::{Digest, Sha256};
 
-use super::ir::{Context, Module, Op, Value};
+use super::ir::{Context, Module, Op, Value, element_count, has_debug_scope, symbol_path, text_of};
 use super::names::Names;
-use super::{BYTECODE_MAGIC, position, written_targets};
+use super::{BYTECODE_MAGIC, position, types, written_targets};
+use crate::front::comments;
 use crate::{ModuleInfo, Outcome, Source, WrittenTarget};
 
 /// On a kernel: the names of its parameters, with an empty one for each that has none.
@@ -24,6 +25,8 @@ pub(super) struct Extracted {
     pub(super) bytecode: Vec<u8>,
     /// The names of the operations in it.
     pub(super) operations: BTreeSet<String>,
+    /// Its functions and variables, each with its line.
+    symbols: Vec<(String, u32)>,
 }
 
 pub(super) fn is_function(op: Op<'_>) -> bool {
@@ -39,13 +42,21 @@ pub(super) fn is_kernel(op: Op<'_>) -> bool {
     is_function(op) && op.body().is_some() && (is_marked || by_convention())
 }
 
+/// Whether it is a function that another source may call.
+pub(super) fn is_public(op: Op<'_>) -> bool {
+    let visibility = op.attribute("sym_visibility").and_then(text_of);
+    is_function(op) && op.body().is_some() && visibility.is_none_or(|it| it == "public")
+}
+
 pub(super) fn modules(
     context: &Context,
     source: &Source,
     contents: &[u8],
+    is_joined: bool,
 ) -> Outcome<Vec<Extracted>> {
     let mut file = Module::parse(context, contents)?;
     let names = Names::new(if contents.starts_with(BYTECODE_MAGIC) { &[] } else { contents });
+    check_sizes(file.root())?;
     if file
         .root()
         .find("transform.named_sequence")
@@ -67,20 +78,59 @@ pub(super) fn modules(
     for op in file.root().find("gpu.module") {
         let module = Module::empty(context);
         module.copy(op).move_to_end(module.root().body().expect("a module has a body"));
-        modules.push(finish(module, modules.len(), written_targets::read(op)?)?);
+        modules.push(finish(module, modules.len(), written_targets::read(op)?, is_joined)?);
         op.set_attribute(WRITTEN, context.attribute("unit"));
     }
-    if let Some(module) = loose_kernels(&mut file, source, &names)? {
-        modules.push(finish(module, modules.len(), Vec::new())?);
+    if let Some(module) = loose_kernels(&mut file, source, &names, is_joined)? {
+        modules.push(finish(module, modules.len(), Vec::new(), is_joined)?);
     } else if modules.is_empty() {
         // A file with no kernel at all still counts, so that it gets the warning of an empty module.
-        modules.push(finish(named_after(context, source)?, 0, Vec::new())?);
+        modules.push(finish(named_after(context, source)?, 0, Vec::new(), is_joined)?);
+    }
+    let text = String::from_utf8_lossy(contents);
+    let lines: Vec<_> = text.lines().filter(|_| !contents.starts_with(BYTECODE_MAGIC)).collect();
+    for Extracted { info, symbols, .. } in &mut modules {
+        let docs = symbols
+            .iter()
+            .filter_map(|(name, line)| Some((name.clone(), comments::of(&lines, *line)?)));
+        info.docs = docs.collect();
     }
     Ok(modules)
 }
 
 /// On a `gpu.module` that the source has, as against one that outlining makes.
 const WRITTEN: &str = "gpukernel.written";
+
+/// The most elements of a vector, and of a constant in memory. LLVM takes each one by one.
+const MAX_LANES: u64 = 1 << 20;
+const MAX_ELEMENTS: u64 = 1 << 27;
+
+/// Refuses what one line can state and no machine can hold.
+fn check_sizes(root: Op<'_>) -> Outcome<()> {
+    for op in root.walk() {
+        let arguments = op.body().map(|body| body.arguments()).unwrap_or_default();
+        let lanes = op.results().into_iter().chain(arguments).map(|value| {
+            (
+                types::shape_of(value.ty()).into_iter().fold(1, u64::saturating_mul),
+                MAX_LANES,
+                "vector",
+            )
+        });
+        let constants =
+            ["value", "initial_value"].into_iter().filter_map(|name| op.attribute(name));
+        let elements = constants.filter_map(element_count).map(|it| (it, MAX_ELEMENTS, "constant"));
+        if let Some((count, most, what)) =
+            lanes.chain(elements).find(|(count, most, _)| count > most)
+        {
+            let message = format!("this {what} has {count} elements, and the limit is {most}");
+            return Err(Diagnostic::error(message)
+                .at(op.position())
+                .help("keep the data in a buffer")
+                .into());
+        }
+    }
+    Ok(())
+}
 
 fn check_marks(root: Op<'_>) -> Outcome<()> {
     match root
@@ -120,6 +170,7 @@ fn loose_kernels<'c>(
     file: &mut Module<'c>,
     source: &Source,
     names: &Names<'_>,
+    is_joined: bool,
 ) -> Outcome<Option<Module<'c>>> {
     let depths: BTreeSet<_> = file
         .root()
@@ -142,7 +193,8 @@ fn loose_kernels<'c>(
             describe_launches(scope, module, names);
             members.extend(module.children());
         }
-        if children.iter().any(|&op| is_kernel(op)) {
+        let is_loose = is_joined && scope.find("gpu.module").is_empty();
+        if children.iter().any(|&op| is_kernel(op) || is_loose && is_public(op)) {
             let is_host = |op: Op<'_>| {
                 op.name().ends_with(".module")
                     || op.dialect() == "transform"
@@ -180,17 +232,11 @@ fn loose_kernels<'c>(
 /// Gives each outlined kernel a name of its own, and what its launch knows of it.
 fn describe_launches(scope: Op<'_>, module: Op<'_>, names: &Names<'_>) {
     let context = scope.module().context();
-    let prefix = module
-        .attribute("sym_name")
-        .map(|name| name.to_string().replace('"', ""))
-        .unwrap_or_default();
+    let prefix = module.symbol().unwrap_or_default();
     for launch in scope.find("gpu.launch_func") {
-        let callee = launch
-            .attribute("kernel")
-            .map(|callee| callee.to_string().replace(['"', '@'], ""))
-            .unwrap_or_default();
-        let Some(kernel) = callee.strip_prefix(&format!("{prefix}::")).and_then(|name| {
-            module.children().into_iter().find(|op| op.symbol().as_deref() == Some(name))
+        let callee = launch.attribute("kernel").and_then(symbol_path);
+        let Some(kernel) = callee.filter(|(root, _)| *root == prefix).and_then(|(_, name)| {
+            module.children().into_iter().find(|op| op.symbol().as_ref() == Some(&name))
         }) else {
             continue;
         };
@@ -229,11 +275,17 @@ fn describe_launches(scope: Op<'_>, module: Op<'_>, names: &Names<'_>) {
     }
 }
 
-fn finish(mut module: Module<'_>, index: usize, targets: Vec<WrittenTarget>) -> Outcome<Extracted> {
+fn finish(
+    mut module: Module<'_>,
+    index: usize,
+    targets: Vec<WrittenTarget>,
+    is_joined: bool,
+) -> Outcome<Extracted> {
     let root = module.root().children()[0];
     root.remove_attribute("targets");
     for function in root.children().into_iter().filter(|&op| is_function(op)) {
-        function.set_text("sym_visibility", if is_kernel(function) { "public" } else { "private" });
+        let is_kept = is_kernel(function) || is_joined && is_public(function);
+        function.set_text("sym_visibility", if is_kept { "public" } else { "private" });
     }
     module.run("gpu.module(symbol-dce)")?;
     module.verify()?;
@@ -257,9 +309,8 @@ fn finish(mut module: Module<'_>, index: usize, targets: Vec<WrittenTarget>) -> 
         write!(identity, "\n{relative:?}").expect("a string takes any text");
     }
     // Debug information that the source brings is in its locations, which the text leaves out.
-    let scopes =
-        ops.iter().map(|op| op.location()).filter(|it| it.is_fused()).map(|it| it.to_string());
-    identity.extend(scopes.filter(|it| it.contains("llvm.di_")));
+    let scopes = ops.iter().map(|op| op.location()).filter(|&it| has_debug_scope(it));
+    identity.extend(scopes.map(|it| it.to_string()));
 
     let operations: BTreeSet<_> = ops.iter().map(|op| op.name().to_owned()).collect();
     let info = ModuleInfo {
@@ -270,6 +321,11 @@ fn finish(mut module: Module<'_>, index: usize, targets: Vec<WrittenTarget>) -> 
         fingerprint: format!("{:x}", Sha256::digest(identity)),
         first_line,
         has_assertions: operations.contains("cf.assert"),
+        docs: Default::default(),
     };
-    Ok(Extracted { info, bytecode: module.bytecode(), operations })
+    let symbols = root
+        .children()
+        .into_iter()
+        .filter_map(|op| Some((op.symbol()?, op.position().filter(|it| it.file.is_none())?.line)));
+    Ok(Extracted { info, symbols: symbols.collect(), bytecode: module.bytecode(), operations })
 }

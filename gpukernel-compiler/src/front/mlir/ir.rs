@@ -7,11 +7,15 @@
 mod attributes;
 mod context;
 mod handles;
+mod kind;
 mod module;
 mod shapes;
+mod shim;
 
-pub(super) use attributes::{entries, name_of, text_of};
+pub(super) use attributes::{element_count, entries, items, name_of, symbol_path, text_of};
 pub(super) use context::Context;
 pub(super) use handles::{Block, Op, Value};
+pub(super) use kind::Kind;
 pub(super) use module::Module;
-pub(super) use shapes::{is_scalable, strides_and_offset, vector_shape};
+pub(super) use shapes::{is_contiguous, is_scalable, strides_and_offset, vector_shape};
+pub(super) use shim::{has_debug_scope, keyword_of, matrix_element, target_fields};

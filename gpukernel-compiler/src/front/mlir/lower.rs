@@ -3,15 +3,22 @@
 //! Up to its last step it is the same for every target: the `gpu` dialect becomes calls of the
 //! device interface, not a vendor's operations. So what the cpu computes says something of the GPUs.
 
-use gpukernel_model::{Backend, Chip, Diagnostic};
+use std::collections::HashMap;
 
-use super::extract::Extracted;
+use gpukernel_model::{Backend, Diagnostic, Element};
+use inkwell::llvm_sys::LLVMLinkage::LLVMInternalLinkage;
+use melior::ir::ShapedTypeLike;
+use melior::ir::attribute::TypeAttribute;
+use melior::ir::r#type::MemRefType;
+
+use super::extract::{Extracted, is_public};
 use super::ir::{Context, Module, Op};
 use super::lowering::{Lowering, Settings};
-use super::{position, rewrite, signature, support};
-use crate::llvm::{Session, Unit};
-use crate::program::Program;
-use crate::{Outcome, Source, StageText};
+use super::{position, rewrite, signature, support, types};
+use crate::front::Request;
+use crate::llvm::{LlvmContext, Unit};
+use crate::program::{DeclaredGlobal, Lines, Program};
+use crate::{Outcome, StageText};
 
 /// The `gpu.module`.
 fn root<'m>(module: &'m Module<'_>) -> Op<'m> {
@@ -20,11 +27,11 @@ fn root<'m>(module: &'m Module<'_>) -> Op<'m> {
 
 pub(super) fn lower(
     context: &Context,
-    source: &Source,
+    request: &Request<'_>,
     extracted: &Extracted,
     settings: &Settings,
-    chip: Chip,
 ) -> Outcome<Program> {
+    let (source, chip) = (request.source, request.job.target.chip());
     let mut module = Module::parse(context, &extracted.bytecode)?;
     let operations = position::operations(root(&module));
     let lowering = Lowering { source, settings, chip, name: &extracted.info.name, operations };
@@ -32,6 +39,12 @@ pub(super) fn lower(
     let mut warnings = Vec::new();
     support::check_source(root(&module), &lowering)?;
     let kernels = signature::lower_all(root(&module), &lowering, &mut warnings)?;
+    let written = root(&module).children().into_iter();
+    let written: HashMap<_, _> =
+        written.filter_map(|op| Some((op.symbol()?, element(op, settings.index_bits)))).collect();
+    let public = root(&module).children().into_iter().filter(|&op| is_public(op));
+    let public: Vec<_> =
+        public.filter_map(Op::symbol).chain(kernels.iter().map(|it| it.function.clone())).collect();
     let imports = declarations(root(&module));
     let steps_through_nan = root(&module).walk().into_iter().any(steps_through_nan);
     simplify(&mut module, &lowering)?;
@@ -41,25 +54,41 @@ pub(super) fn lower(
 
     let stages =
         settings.keep_mlir.then(|| StageText { extension: "mlir".to_owned(), text: module.text() });
-    let session = Session::new();
-    let unit = translate(&mut module, &lowering, &session)?;
+    let llvm = LlvmContext::new();
+    let unit = translate(&mut module, &lowering, &llvm)?;
     undo_c_wrappers(&unit, &imports);
+    // MLIR gives a private function no linkage of its own.
+    let defined =
+        unit.functions().into_iter().filter(|it| request.member.is_some() && !it.is_declaration());
+    defined
+        .filter(|it| !public.contains(&it.name()))
+        .for_each(|it| unit.editor().set_linkage(it, LLVMInternalLinkage));
     if may_step_backwards {
-        // MLIR marks every address computation as one that only adds, so LLVM would drop the access.
+        // MLIR marks every address computation as one that only adds, so LLVM would drop the access
+        // (https://github.com/llvm/llvm-project/pull/204309).
         let editor = unit.editor();
         unit.instructions().into_iter().for_each(|it| editor.allow_unsigned_wrap(it));
     }
-    let (name, bitcode) = (extracted.info.name.clone(), unit.bitcode());
+
+    let globals = unit.variables().into_iter().filter_map(DeclaredGlobal::plain);
+    let globals = globals
+        .filter_map(|it| Some(DeclaredGlobal { element: written.get(&it.name)?.clone(), ..it }));
     Ok(Program {
-        name,
-        bitcode,
+        bitcode: unit.bitcode(),
         kernels,
+        globals: globals.collect(),
         operations: lowering.operations,
         stages: stages.into_iter().collect(),
         warnings,
         steps_through_nan,
-        ..Program::default()
+        ..request.program(extracted.info.name.clone())
     })
+}
+
+/// What a `memref.global` holds, as a kernel's parameter would have it.
+fn element(global: Op<'_>, index_bits: u32) -> Option<Element> {
+    let ty = TypeAttribute::try_from(global.attribute("type")?).ok()?.value();
+    types::element(MemRefType::try_from(ty).ok()?.element(), index_bits)
 }
 
 /// Whether an operation's expansion goes by way of a NaN or an infinity, even for finite numbers.
@@ -89,6 +118,7 @@ fn has(module: &Module<'_>, prefixes: &[&str]) -> bool {
 fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let blame = |errors| lowering.blame(errors);
     run_if(module, &["memref.realloc"], "expand-realloc").map_err(blame)?;
+    rewrite::poison(root(module))?;
     rewrite::memory(root(module), lowering)?;
     rewrite::lane_zero(root(module), lowering)?;
     rewrite::softmax(root(module))?;
@@ -123,6 +153,14 @@ fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     rewrite::dynamic_shared_memory(root(module), lowering)?;
     rewrite::atomics(root(module), lowering)?;
     rewrite::math(root(module), lowering)?;
+    if has(module, &["math.fpowi", "math.ipowi"]) {
+        // The pass puts its functions beside the `gpu.module`.
+        module.run("convert-math-to-funcs").map_err(blame)?;
+        let (ours, others): (Vec<_>, _) =
+            module.root().children().into_iter().partition(|op| op.name() == "gpu.module");
+        let body = ours[0].body().expect("a module has a body");
+        others.into_iter().for_each(|function| function.move_to_end(body));
+    }
     // After `math`, since this pass would get the zeros of `maximumf` wrong.
     if root(module).walk().into_iter().any(rewrite::is_microscaling) {
         module
@@ -134,8 +172,8 @@ fn simplify(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
 
 /// Converts what is left to the LLVM dialect and the vendor's.
 fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
-    let Settings { backend, chipset, index_bits, data_layout, .. } = lowering.settings;
-    root(module).set_text("llvm.data_layout", data_layout);
+    let Settings { backend, chipset, index_bits, form, .. } = lowering.settings;
+    root(module).set_text("llvm.data_layout", &form.data_layout);
 
     run_if(module, &["nvgpu."], "convert-nvgpu-to-nvvm")?;
     if let Some(chipset) = chipset {
@@ -159,6 +197,7 @@ fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     rewrite::hide_intrinsics(root(module))?;
     run_if(module, &["scf."], "convert-scf-to-cf")?;
     keep_blocks_apart(root(module));
+    rewrite::mark_written_atomics(root(module));
 
     // These two convert every dialect, and know the numbers of the `gpu` dialect's memory spaces.
     // With no `gpu` operation left, NVIDIA's has nothing of NVIDIA's in it, and serves the cpu.
@@ -172,10 +211,9 @@ fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
         }
     };
     module.run(&format!("gpu.module({conversion},reconcile-unrealized-casts)"))?;
-    if *backend == Backend::Nvvm {
-        run_if(module, &["nvvm."], "convert-nvvm-to-llvm,reconcile-unrealized-casts")?;
-    }
-    Ok(())
+    rewrite::relax_atomics(root(module), *backend);
+    rewrite::saturate(root(module))?;
+    run_if(module, &["nvvm."], "convert-nvvm-to-llvm,reconcile-unrealized-casts")
 }
 
 /// The conversion would merge blocks that look alike, and with them two barriers or two lines.
@@ -191,7 +229,7 @@ fn keep_blocks_apart(root: Op<'_>) {
 fn translate<'s>(
     module: &mut Module<'_>,
     lowering: &Lowering<'_>,
-    session: &'s Session,
+    llvm: &'s LlvmContext,
 ) -> Outcome<Unit<'s>> {
     // The pass for line tables takes a `builtin.module`, so the code moves up into it.
     let (outer, inner) = (module.root(), root(module));
@@ -208,15 +246,15 @@ fn translate<'s>(
         op.move_before(inner);
     }
     outer.set_location(inner.location());
-    outer.set_text("llvm.data_layout", &lowering.settings.data_layout);
+    outer.set_text("llvm.data_layout", &lowering.settings.form.data_layout);
     inner.erase();
 
-    if lowering.settings.lines {
+    if let Some(lines) = lowering.settings.form.lines {
         position::name_files(module.root(), &lowering.source.name);
-        let kind = if lowering.settings.backend == Backend::Nvvm {
-            "DebugDirectivesOnly"
-        } else {
-            "LineTablesOnly"
+        let kind = match lines {
+            Lines::Directives => "DebugDirectivesOnly",
+            Lines::Tables => "LineTablesOnly",
+            Lines::Variables => "Full",
         };
         module.run(&format!("ensure-debug-info-scope-on-llvm-func{{emission-kind={kind}}}"))?;
     }
@@ -230,7 +268,7 @@ fn translate<'s>(
         lowering.blame(errors.into_iter().map(own).collect())
     };
     module.verify().map_err(placed)?;
-    module.translate(module.root(), session).map_err(placed)
+    module.translate(module.root(), llvm).map_err(placed)
 }
 
 /// The `func.func`s that the module leaves to a library.

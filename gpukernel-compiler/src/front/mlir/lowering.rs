@@ -7,6 +7,7 @@ use gpukernel_model::{Backend, CallingConvention, Chip, Diagnostic, Location};
 use super::extract::Extracted;
 use super::ir::Op;
 use crate::front::Request;
+use crate::program::Form;
 use crate::unsupported::unsupported;
 use crate::{Source, Stage};
 
@@ -22,8 +23,7 @@ pub(super) struct Settings {
     /// 0 if the module cannot tell.
     pub(super) subgroup_size: u32,
     pub(super) bounds_checks: bool,
-    pub(super) data_layout: String,
-    pub(super) lines: bool,
+    pub(super) form: Form,
     pub(super) keep_mlir: bool,
 }
 
@@ -43,15 +43,14 @@ impl Settings {
             backend: target.chip().backend(),
             chipset: match target.chip() {
                 // MLIR refuses a generic chip, and its oldest member has what all of them have.
-                Chip::Amd(chip) if has_amdgpu => Some(chip.members()[0]),
-                _ => None,
+                Chip::Amd(chip) => has_amdgpu.then(|| chip.members()[0]),
+                Chip::Nvidia(_) | Chip::Cpu => None,
             },
             calling_convention: target.options().calling_convention.unwrap_or_default(),
             index_bits: target.options().index_bits.unwrap_or(64),
             subgroup_size: if is_blind { 0 } else { target.subgroup_size() },
             bounds_checks: target.options().bounds_checks == Some(true),
-            data_layout: request.data_layout.to_owned(),
-            lines: request.lines,
+            form: request.form.clone(),
             keep_mlir: request.job.emit.contains(&Stage::Mlir),
         }
     }
@@ -80,7 +79,7 @@ impl Lowering<'_> {
 
     fn unsupported_at(&self, position: Option<Location>, otherwise: &str) -> Diagnostic {
         let name = position.as_ref().and_then(|position| self.operations.get(position));
-        unsupported(name.map_or(otherwise, String::as_str), self.name, self.chip).at(position)
+        unsupported(name.map_or(otherwise, String::as_str), self.chip).at(position)
     }
 
     /// Turns what one of MLIR's passes says into an error that names the operation and the chip.

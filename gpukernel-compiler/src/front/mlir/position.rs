@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gpukernel_model::Location;
 use melior::ir::Location as MlirLocation;
 
-use super::ir::{Op, name_of};
+use super::ir::{Op, has_debug_scope, name_of};
 
 /// What MLIR calls a buffer that it was given no name for: the source itself.
 fn is_own(file: &str) -> bool {
@@ -58,9 +58,7 @@ pub(super) fn operations(root: Op<'_>) -> BTreeMap<Location, String> {
 pub(super) fn name_files(root: Op<'_>, own_name: &str) {
     let context = root.module().context().melior();
     let ops = root.walk();
-    let has_scope = |op: &Op<'_>| {
-        op.name() == "llvm.func" && op.location().to_string().contains("llvm.di_subprogram")
-    };
+    let has_scope = |op: &Op<'_>| op.name() == "llvm.func" && has_debug_scope(op.location());
     if ops.iter().any(has_scope) {
         return;
     }

@@ -12,6 +12,7 @@ mod math;
 mod matrices;
 mod memory;
 mod origins;
+mod poison;
 mod positions;
 mod printing;
 mod reductions;
@@ -20,10 +21,10 @@ mod subgroups;
 mod unrolling;
 mod vectors;
 
-pub(super) use atomics::atomics;
+pub(super) use atomics::{atomics, mark_written_atomics, relax_atomics};
 pub(super) use bounds::bounds;
 pub(super) use complex::complex_bits;
-pub(super) use conversions::{conversions, is_microscaling};
+pub(super) use conversions::{conversions, is_microscaling, saturate};
 pub(super) use lane_zero::lane_zero;
 pub(super) use math::{hide_intrinsics, math};
 pub(super) use matrices::matrices;
@@ -31,6 +32,7 @@ pub(super) use memory::{
     dynamic_shared_memory, has_negative_strides, memory, shared_variable, type_casts,
 };
 pub(super) use origins::VIEWS;
+pub(super) use poison::poison;
 pub(super) use positions::positions;
 pub(super) use printing::printing;
 pub(super) use softmax::softmax;
@@ -41,3 +43,4 @@ use super::ir::{Op, Value};
 use super::lowering::Lowering;
 use super::snippet::{Snippet, op, text};
 use crate::Outcome;
+use crate::interface::Function;

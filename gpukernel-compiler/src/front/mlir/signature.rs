@@ -15,7 +15,7 @@ use melior::ir::{Attribute, ShapedTypeLike, TypeLike};
 
 use self::rebuild::rebuild;
 use super::extract::{DYNAMIC_SHARED_BYTES, PARAM_NAMES, is_kernel};
-use super::ir::{Op, Value, entries, strides_and_offset, text_of};
+use super::ir::{Kind, Op, Value, entries, is_contiguous, strides_and_offset, text_of};
 use super::lowering::Lowering;
 use super::types::{self, Space};
 use crate::Outcome;
@@ -63,6 +63,7 @@ pub(super) fn lower_all(
                 params: params.iter().map(|param| param.declared.clone()).collect(),
                 bounds: bounds(function)?,
                 index_bits: if is_lowered { 64 } else { lowering.settings.index_bits },
+                is_vendors: false,
             });
             let kernel = if is_lowered { function } else { rebuild(function, &params, lowering)? };
             ["gpu.kernel", "rocdl.kernel"]
@@ -153,9 +154,9 @@ fn params<'m>(
             return Err(about(&format!("is a `{ty}`, which no launch can pass"))
                 .help("use a memref of known rank")
                 .into());
-        } else if ty.to_string().starts_with("!nvgpu.tensormap.descriptor") {
+        } else if Kind::of(ty) == Kind::TensorMap {
             param.passed[0].0 = "!llvm.ptr".to_owned();
-        } else if !ty.to_string().starts_with("!llvm.") {
+        } else if !matches!(Kind::of(ty), Kind::Pointer { .. } | Kind::Llvm) {
             let element = types::element(ty, lowering.settings.index_bits);
             param.declared.ty =
                 Some(element.map_or_else(|| ParamType::Unmapped(ty.to_string()), ParamType::Value));
@@ -223,12 +224,6 @@ fn pass_memref<'m>(
         None => ParamType::Unmapped(memref.to_string()),
     };
     Ok((ty, roles.clone(), passed.collect()))
-}
-
-/// Whether a memref has the default layout, in which the sizes give the strides.
-pub(super) fn is_contiguous(memref: MemRefType<'_>) -> bool {
-    let dimensions: Vec<_> = (0..memref.rank()).map(|at| format!("d{at}")).collect();
-    memref.layout().to_string() == format!("affine_map<({0}) -> ({0})>", dimensions.join(", "))
 }
 
 fn pointee(attributes: &[(String, Attribute<'_>)]) -> Pointee {

@@ -10,6 +10,7 @@ use gpukernel_model::Diagnostic;
 
 use super::ir::{Op, Value};
 use crate::Outcome;
+use crate::interface::{Function, PREFIX, Passed};
 
 /// Appends an operation with one result to a [`Snippet`], and gives the result's name.
 macro_rules! op {
@@ -67,12 +68,9 @@ impl<'m> Snippet<'m> {
         self.body.push('\n');
     }
 
-    /// An integer or an index, or a vector of one number.
+    /// A number of a scalar type.
     pub(super) fn constant(&mut self, number: impl Display, ty: impl Display) -> String {
-        match ty.to_string() {
-            ty if ty.starts_with("vector") => op!(self, "arith.constant dense<{number}> : {ty}"),
-            ty => op!(self, "arith.constant {number} : {ty}"),
-        }
+        op!(self, "arith.constant {number} : {ty}")
     }
 
     /// An LLVM struct or array with these (position, name) pairs in it.
@@ -94,31 +92,47 @@ impl<'m> Snippet<'m> {
 
     /// A symbol that starts with `stem`, and that the module does not have yet.
     pub(super) fn fresh_symbol(&self, stem: &str) -> String {
-        format!("__gpukernel_{stem}_{}", self.place.module().fresh_number())
+        format!("{PREFIX}{stem}_{}", self.place.module().fresh_number())
     }
 
-    /// Calls a function of the device interface with (name, type) pairs. `result` may be `()`.
-    pub(super) fn call(
+    /// Calls a function of the device interface, and gives the name of its result if it has one.
+    pub(super) fn call(&mut self, function: Function, arguments: &[&str]) -> String {
+        self.call_with_more(function, arguments, &[])
+    }
+
+    /// The same, with `more` (name, type) pairs for a function that takes any number.
+    pub(super) fn call_with_more(
         &mut self,
-        function: &str,
-        arguments: &[(&str, &str)],
-        result: &str,
+        function: Function,
+        arguments: &[&str],
+        more: &[(String, String)],
     ) -> String {
-        let symbol = format!("__gpukernel_{function}");
-        let (names, types): (Vec<_>, Vec<_>) = arguments.iter().copied().unzip();
-        let (names, types) = (names.join(", "), types.join(", "));
-        let call = format!("llvm.call @{symbol}({names}) : ({types}) -> {result}");
-        if result == "()" {
-            self.global(&symbol, format!("llvm.func @{symbol}({types}) attributes {{convergent}}"));
-            self.line(&call);
-            String::new()
-        } else {
-            self.global(
-                &symbol,
-                format!("llvm.func @{symbol}({types}) -> {result} attributes {{convergent}}"),
-            );
-            self.define(&call)
+        let (symbol, definition) = (function.symbol(), function.definition());
+        assert_eq!(arguments.len(), definition.params.len(), "the arguments of `{symbol}`");
+        let types: Vec<_> = definition.params.iter().map(|&(_, ty)| spelling(ty)).collect();
+        let result = definition.result.map_or("()", spelling);
+        let mut params = types.join(", ");
+        let mut vararg = String::new();
+        if definition.is_variadic {
+            params += ", ...";
+            vararg = format!("vararg(!llvm.func<{result} ({params})>)");
         }
+        let attributes = if definition.waits_for.is_some() { "convergent" } else { "" };
+        self.global(
+            &symbol,
+            format!("llvm.func @{symbol}({params}) -> {result} attributes {{{attributes}}}"),
+        );
+
+        let fixed = arguments.iter().copied().zip(types);
+        let (names, types): (Vec<_>, Vec<_>) =
+            fixed.chain(more.iter().map(|(name, ty)| (&**name, &**ty))).unzip();
+        let (names, types) = (names.join(", "), types.join(", "));
+        let call = format!("llvm.call @{symbol}({names}) {vararg} : ({types}) -> {result}");
+        if definition.result.is_some() {
+            return self.define(&call);
+        }
+        self.line(&call);
+        String::new()
     }
 
     /// A pointer to a constant C string.
@@ -196,6 +210,16 @@ impl<'m> Snippet<'m> {
             names.iter().zip(&types).map(|(&name, ty)| (name, ty as &dyn Display)).collect();
         place.replace(&self.insert(&results)?);
         Ok(())
+    }
+}
+
+fn spelling(ty: Passed) -> &'static str {
+    match ty {
+        Passed::Bool => "i1",
+        Passed::I32 => "i32",
+        Passed::I64 => "i64",
+        Passed::Text => "!llvm.ptr",
+        Passed::Float(float) => float.name(),
     }
 }
 

@@ -33,10 +33,16 @@ fn vendor(op: Op<'_>) -> Option<Backend> {
 /// Checks the source's operations, before anything is rewritten.
 pub(super) fn check_source(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let (ops, backend) = (root.walk(), lowering.chip.backend());
-    let is_mapped = |op: Op<'_>| {
-        backend == Backend::Cpu && ALSO_ON_CPU.iter().any(|name| op.name().starts_with(name))
+    let is_mapped = |op: Op<'_>| match backend {
+        Backend::Cpu => ALSO_ON_CPU.iter().any(|name| op.name().starts_with(name)),
+        Backend::Nvvm | Backend::Rocdl => false,
     };
-    for (theirs, name) in [(Backend::Nvvm, "NVIDIA"), (Backend::Rocdl, "AMD")] {
+    for theirs in Backend::ALL {
+        let name = match theirs {
+            Backend::Nvvm => "NVIDIA",
+            Backend::Rocdl => "AMD",
+            Backend::Cpu => continue,
+        };
         let is_foreign = |op| theirs != backend && vendor(op) == Some(theirs) && !is_mapped(op);
         refuse(&ops, is_foreign, &format!("it is for {name}'s chips alone"), lowering)?;
     }
@@ -55,7 +61,7 @@ pub(super) fn check_source(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()>
     };
     if let Some(op) = ops.iter().find(has_index).filter(|_| lowering.settings.index_bits != 64) {
         let error = Diagnostic::error(format!("`{}` needs `index-bits = 64`", op.name()));
-        return Err(error.at(op.position()).help("set it in a rule for this module").into());
+        return Err(error.at(op.position()).unless("index-bits", 64).into());
     }
 
     // MLIR would run such a loop whole in every thread.

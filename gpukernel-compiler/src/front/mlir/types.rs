@@ -1,10 +1,12 @@
 //! What MLIR's types are made of, and what the manifest calls them.
 
 use gpukernel_model::{Element, Scalar};
-use melior::ir::r#type::{DimSize, IntegerType, MemRefType};
+use melior::ir::attribute::IntegerAttribute;
+use melior::ir::r#type::{DimSize, MemRefType};
 use melior::ir::{ShapedTypeLike, Type};
 
-use super::ir::vector_shape;
+use super::ir::{Kind, keyword_of, vector_shape};
+use crate::interface::Float;
 
 /// The size in each dimension, with `None` for each that is dynamic.
 pub(super) fn shape<'c>(shaped: &impl ShapedTypeLike<'c>) -> Vec<Option<u64>> {
@@ -38,12 +40,13 @@ pub(super) fn shaped(scalar: impl std::fmt::Display, shape: Option<&[u64]>) -> S
 
 /// The width of an integer, an index or a float.
 pub(super) fn bits(scalar: Type<'_>, index_bits: u32) -> Option<u32> {
-    match scalar.to_string().as_str() {
-        "index" => Some(index_bits),
-        "f16" | "bf16" => Some(16),
-        "f32" => Some(32),
-        "f64" => Some(64),
-        _ => IntegerType::try_from(scalar).ok().map(|integer| integer.width()),
+    match Kind::of(scalar) {
+        Kind::Index => Some(index_bits),
+        Kind::Integer { bits, .. } => Some(bits),
+        Kind::Float(Float::F16 | Float::Bf16) => Some(16),
+        Kind::Float(Float::F32) => Some(32),
+        Kind::Float(Float::F64) => Some(64),
+        _ => None,
     }
 }
 
@@ -71,13 +74,13 @@ impl Space {
     /// `None` for a memory space that a vendor's dialect defines.
     pub(super) fn of(memref: MemRefType<'_>) -> Option<Self> {
         let Some(space) = memref.memory_space() else { return Some(Self::Flat) };
-        let space = space.to_string();
-        Some(match space.split(" :").next()? {
-            "0" => Self::Flat,
-            "1" | "#gpu.address_space<global>" => Self::Global,
-            "3" | "#gpu.address_space<workgroup>" => Self::Workgroup,
-            "5" | "#gpu.address_space<private>" => Self::Private,
-            number => Self::Other(number.parse().ok()?),
+        let number = IntegerAttribute::try_from(space).ok().map(|number| number.value());
+        Some(match (number, keyword_of(space).as_deref()) {
+            (Some(0), _) => Self::Flat,
+            (Some(1), _) | (_, Some("global")) => Self::Global,
+            (Some(3), _) | (_, Some("workgroup")) => Self::Workgroup,
+            (Some(5), _) | (_, Some("private")) => Self::Private,
+            (number, _) => Self::Other(number?.try_into().ok()?),
         })
     }
 }
@@ -97,38 +100,38 @@ pub(super) fn element(ty: Type<'_>, index_bits: u32) -> Option<Element> {
             Some(Element::Array { element: Box::new(row), length: length.try_into().ok()? })
         });
     }
-    let spelling = ty.to_string();
-    if let Some(part) = spelling.strip_prefix("complex<").and_then(|rest| rest.strip_suffix('>')) {
-        return Some(Element::Array {
+    Some(match Kind::of(ty) {
+        Kind::Complex(part) => Element::Array {
             element: Box::new(Element::Scalar(scalar(part, index_bits)?)),
             length: 2,
-        });
-    }
-    if ["!llvm.ptr", "!llvm.ptr<1>"].contains(&&*spelling) {
-        return Some(Element::Address);
-    }
-    scalar(&spelling, index_bits).map(Element::Scalar)
+        },
+        Kind::Pointer { address_space: 0 | 1 } => Element::Address,
+        _ => Element::Scalar(scalar(ty, index_bits)?),
+    })
 }
 
-fn scalar(spelling: &str, index_bits: u32) -> Option<Scalar> {
-    Some(match spelling {
-        "i1" => Scalar::Bool,
-        "i8" | "si8" => Scalar::I8,
-        "i16" | "si16" => Scalar::I16,
-        "i32" | "si32" => Scalar::I32,
-        "i64" | "si64" => Scalar::I64,
-        "ui8" => Scalar::U8,
-        "ui16" => Scalar::U16,
-        "ui32" => Scalar::U32,
-        "ui64" => Scalar::U64,
-        "index" if index_bits == 32 => Scalar::Index32,
-        "index" => Scalar::Index64,
-        "f16" => Scalar::F16,
-        "bf16" => Scalar::Bf16,
-        "f32" => Scalar::F32,
-        "f64" => Scalar::F64,
+fn scalar(ty: Type<'_>, index_bits: u32) -> Option<Scalar> {
+    Some(match Kind::of(ty) {
+        Kind::Integer { bits, is_unsigned } => match (bits, is_unsigned) {
+            (1, false) => Scalar::Bool,
+            (8, false) => Scalar::I8,
+            (16, false) => Scalar::I16,
+            (32, false) => Scalar::I32,
+            (64, false) => Scalar::I64,
+            (8, true) => Scalar::U8,
+            (16, true) => Scalar::U16,
+            (32, true) => Scalar::U32,
+            (64, true) => Scalar::U64,
+            _ => return None,
+        },
+        Kind::Index if index_bits == 32 => Scalar::Index32,
+        Kind::Index => Scalar::Index64,
+        Kind::Float(Float::F16) => Scalar::F16,
+        Kind::Float(Float::Bf16) => Scalar::Bf16,
+        Kind::Float(Float::F32) => Scalar::F32,
+        Kind::Float(Float::F64) => Scalar::F64,
         // Rust has no 8-bit floats, so these travel as their bits.
-        _ if spelling.starts_with("f8E") => Scalar::U8,
+        Kind::OtherFloat(8) => Scalar::U8,
         _ => return None,
     })
 }
@@ -136,7 +139,7 @@ fn scalar(spelling: &str, index_bits: u32) -> Option<Scalar> {
 /// The type of a memref's pointers. Private memory counts as flat, as it does but on AMD.
 pub(super) fn pointer(memref: MemRefType<'_>) -> Option<String> {
     let number = match Space::of(memref)? {
-        Space::Private if memref.memory_space()?.to_string().starts_with('5') => 5,
+        Space::Private if keyword_of(memref.memory_space()?).is_none() => 5,
         Space::Flat | Space::Private => 0,
         Space::Global => 1,
         Space::Workgroup => 3,

@@ -7,7 +7,7 @@ use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMOpcode};
 
 use super::Editor;
 use crate::llvm::value::attribute_kind;
-use crate::llvm::{Layout, Place, Type, TypeKind, Value};
+use crate::llvm::{Layout, Place, Type, TypeKind, Value, shim};
 
 impl<'u> Editor<'u> {
     /// Gives a by-value parameter AMD's form: a reference into the argument segment, from which
@@ -51,6 +51,13 @@ impl<'u> Editor<'u> {
         }
     }
 
+    /// A copy of a function that has a body, under a name of its own.
+    pub(crate) fn copy_function(&self, function: Value<'u>) -> Value<'u> {
+        assert!(function.is_function() && !function.is_declaration());
+        // SAFETY: it is a function of this unit.
+        Value::new(unsafe { shim::gpukernel_copy_function(function.0) })
+    }
+
     /// Has a function return nothing.
     pub(crate) fn drop_result(&self, function: Value<'u>) {
         let params: Vec<_> = function.params().into_iter().map(Value::ty).collect();
@@ -84,7 +91,7 @@ impl<'u> Editor<'u> {
             );
             LLVMSetLinkage(new, LLVMGetLinkage(old.0));
             LLVMSetFunctionCallConv(new, LLVMGetFunctionCallConv(old.0));
-            let same_result = matches!(old.content_type().kind(), TypeKind::Function { result: was } if was == result);
+            let same_result = matches!(old.content_type().kind(), TypeKind::Function { result: was, .. } if was == result);
             for index in (u32::from(!same_result)..=old_params.len() as u32)
                 .chain([LLVMAttributeFunctionIndex])
             {

@@ -80,6 +80,21 @@ impl<'u> Editor<'u> {
         }
     }
 
+    /// Has each function that uses `variable` use what `make` puts before its first instruction.
+    pub(crate) fn replace_in_functions(
+        &self,
+        variable: Value<'u>,
+        make: impl Fn(Value<'u>) -> Value<'u>,
+    ) {
+        crate::llvm::expand_constant_users(variable);
+        let mut made = std::collections::HashMap::new();
+        for user in variable.users() {
+            let Some(function) = user.parent() else { continue };
+            let own = *made.entry(function).or_insert_with(|| make(function.first_instruction()));
+            self.replace_operand(user, variable, own);
+        }
+    }
+
     /// Has one instruction use `with` wherever it uses `of`.
     pub(crate) fn replace_operand(&self, user: Value<'u>, of: Value<'u>, with: Value<'u>) {
         assert!(user.opcode().is_some() && of.ty() == with.ty());

@@ -1,35 +1,51 @@
 //! Runs blocks on one host thread, one at a time.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::ops::Range;
 
-use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult};
+use gpukernel_model::CpuEntry;
 
-use super::abi::{Block, KernelEntry, RUNTIME, State, Stop, Wait};
-use super::fault::{Cause, Failure};
+use super::abi::{Block, KernelEntry, RUNTIME, Runs, State};
+use super::fault::{Cause, Failure, Problem};
+use super::fibers::{self, Fiber, Idle};
+use super::loose::Shared;
+use super::memory::Extents;
+use super::races::{History, Watcher};
 use super::stacks::Stacks;
-use super::subgroup::{self, Status};
 use crate::launch::geometry::Geometry;
 
 /// What shared memory holds at the start of a block: NaN as a float and -1 as an integer, so that
 /// a read before any write shows in the result.
 const POISON: u8 = 0xFF;
 
+/// How many blocks an object runs before it is asked whether they are still wanted.
+const BLOCKS_AT_ONCE: u64 = 256;
+
+/// How many ranges of memory an object remembers as valid.
+const KNOWN_RANGES: usize = 256;
+
 /// A launch on the CPU.
-pub(super) struct Job<'a> {
+#[derive(Clone, Copy)]
+pub(super) struct Grid<'a> {
     pub(super) kernel: &'a KernelEntry,
+    pub(super) entry: &'a CpuEntry,
+    pub(super) storage: u64,
+    pub(super) shared_places: &'a [[u32; 2]],
     pub(super) geometry: Geometry,
     pub(super) arguments: &'a [u8],
-    pub(super) subgroup_size: usize,
+    pub(super) extents: &'a Extents,
 }
 
-impl Job<'_> {
-    /// A kernel that never waits loops over its threads itself, on one fiber.
+impl Grid<'_> {
+    pub(super) fn threads(&self) -> usize {
+        self.geometry.block.iter().product::<u32>() as usize
+    }
+
+    /// An object that loops over its threads itself needs only one, as a way out of a failure.
     pub(super) fn fibers(&self) -> usize {
-        match self.kernel.synchronizes {
-            0 => 1,
-            _ => self.geometry.block.iter().product::<u32>() as usize,
+        match self.kernel.runs() {
+            Runs::Block | Runs::Blocks => 1,
+            Runs::Thread { .. } => self.threads(),
         }
     }
 }
@@ -50,22 +66,40 @@ struct Page([u8; 1024]);
 
 /// What one host thread needs to run blocks.
 pub(super) struct Runner<'a> {
-    job: &'a Job<'a>,
+    grid: &'a Grid<'a>,
     stacks: Stacks,
     /// The static shared memory, then the dynamic.
     shared: Vec<Page>,
     static_pages: usize,
-    state: State,
+    known: [[u64; 2]; KNOWN_RANGES],
+    state: State<'a>,
 }
 
 impl<'a> Runner<'a> {
-    /// `stacks` has one for each of the job's fibers.
-    pub(super) fn new(job: &'a Job, stacks: Stacks) -> Self {
+    /// `stacks` has one for each of the grid's fibers. With a `history`, races are checked.
+    pub(super) fn new(
+        grid: &'a Grid,
+        stacks: Stacks,
+        history: Option<&'a RefCell<History>>,
+    ) -> Self {
         let pages = |bytes: u32| (bytes as usize).div_ceil(size_of::<Page>());
-        let static_pages = pages(job.kernel.shared_bytes);
+        let static_pages = pages(grid.kernel.shared_bytes);
         let shared =
-            vec![Page([POISON; _]); static_pages + pages(job.geometry.dynamic_shared_bytes)];
-        Self { job, stacks, shared, static_pages, state: State::default() }
+            vec![Page([POISON; _]); static_pages + pages(grid.geometry.dynamic_shared_bytes)];
+        let Range { start, end } = shared.as_ptr_range();
+        let watcher =
+            history.map(|it| Watcher::new(it, grid, start.addr() as u64..end.addr() as u64));
+        let dynamic = start.wrapping_add(static_pages).addr() as u64;
+        let dynamic = dynamic..dynamic + u64::from(grid.geometry.dynamic_shared_bytes);
+        let places = Shared { start: start.addr() as u64, places: grid.shared_places, dynamic };
+        Self {
+            grid,
+            stacks,
+            shared,
+            static_pages,
+            known: [[0; 2]; _],
+            state: State::new(places, watcher),
+        }
     }
 
     /// What the blocks have printed since the last call.
@@ -74,135 +108,75 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the blocks at these places in the grid, up to the first that fails or is not wanted.
-    /// One that stops being wanted ends when its threads next meet, since it may be waiting for a
-    /// block that has failed.
+    /// One of fibers that stops being wanted ends when its threads next meet.
     ///
     /// # Safety
     ///
-    /// The kernel does nothing undefined with the job's arguments.
+    /// The kernel does nothing undefined with the grid's arguments.
     pub(super) unsafe fn run(
         &mut self,
-        blocks: Range<u64>,
-        is_wanted: impl Fn(&u64) -> bool,
+        mut blocks: Range<u64>,
+        is_wanted: &dyn Fn(u64) -> bool,
+        take_turn: &dyn Fn(Idle),
     ) -> Result<(), Failure> {
-        let Self { job, stacks, shared, static_pages, state } = self;
-        let Job { kernel, geometry, arguments, subgroup_size } = **job;
-        let (state, current) = (&*state, Cell::new(0));
-        let mut blocks = blocks.take_while(&is_wanted).map(|index| {
-            current.set(index);
-            shared.fill(Page([POISON; _]));
+        let Self { grid, stacks, shared, static_pages, known, state } = self;
+        let (Grid { kernel, entry, storage, geometry, arguments, extents, .. }, state) =
+            (**grid, &*state);
+        let at_once =
+            if kernel.runs() == Runs::Blocks && state.races.is_none() { BLOCKS_AT_ONCE } else { 1 };
+        while !blocks.is_empty() && is_wanted(blocks.start) {
+            let (index, count) = (blocks.start, at_once.min(blocks.end - blocks.start));
+            blocks.start += count;
+            if kernel.runs() != Runs::Blocks {
+                shared.fill(Page([POISON; _]));
+            }
+            state.races.iter().for_each(|it| it.borrow_mut().begin(index));
             let shared = shared.as_mut_ptr();
-            Block {
+            let mut block = Block {
                 runtime: &RUNTIME,
-                state,
+                // The object only hands it back.
+                state: (&raw const *state).cast(),
                 shared: shared.cast(),
                 dynamic_shared: shared.wrapping_add(*static_pages).cast(),
                 dynamic_shared_bytes: geometry.dynamic_shared_bytes,
                 block_id: position(index, geometry.grid),
                 block_dim: geometry.block,
                 grid_dim: geometry.grid,
-            }
-        });
-        // SAFETY: the block is as the interface has it, and the caller vouches for the kernel.
-        let run = |block: &Block, [x, y, z]: [u32; 3]| unsafe {
-            (kernel.run)(arguments.as_ptr(), block, x, y, z);
-        };
-
-        let outcome = if kernel.synchronizes == 0 {
-            // Its one fiber is only a way out of a failure, and serves all the blocks.
-            let stack = stacks.iter_mut().next().expect("a job has a fiber");
-            let run_all = || blocks.by_ref().for_each(|block| run(&block, [0; 3]));
-            Fiber::new(stack, state, run_all).resume(0).map(drop)
-        } else {
-            blocks.try_for_each(|block| {
-                let block = &block;
+                extents: extents.numbers.as_ptr(),
+                known: known.as_mut_ptr(),
+                storage: super::pointer(storage),
+            };
+            let passed = &raw mut block;
+            // SAFETY: the block is as the interface has it, and the caller vouches for the kernel.
+            let run =
+                |[x, y, z]: [u32; 3]| unsafe { (kernel.run)(arguments.as_ptr(), passed, x, y, z) };
+            let outcome = if let Runs::Thread { .. } = kernel.runs() {
                 let fibers = stacks.iter_mut().zip(0..).map(|(stack, thread)| {
-                    Fiber::new(stack, state, move || run(block, position(thread, geometry.block)))
+                    Fiber::new(stack, state, move || run(position(thread, geometry.block)))
                 });
-                schedule(&mut fibers.collect::<Vec<_>>(), subgroup_size, || {
-                    is_wanted(&current.get())
-                })
-            })
-        };
-        outcome.map_err(|cause| Failure { block: current.get(), cause })
-    }
-}
-
-struct Fiber<'a>(Coroutine<u64, Stop, (), &'a mut DefaultStack>);
-
-impl<'a> Fiber<'a> {
-    /// `body` must own nothing that needs a drop, since a failure abandons it.
-    fn new(stack: &'a mut DefaultStack, state: &'a State, body: impl FnOnce() + 'a) -> Self {
-        let enter = move |yielder: &_, _| {
-            state.enter(yielder);
-            body();
-        };
-        // SAFETY: the fiber's lifetime keeps it from outliving what it borrows.
-        Self(unsafe { Coroutine::with_stack_unchecked(stack, enter) })
-    }
-
-    fn resume(&mut self, answer: u64) -> Result<Status, Cause> {
-        match self.0.resume(answer) {
-            CoroutineResult::Return(()) => Ok(Status::Returned),
-            CoroutineResult::Yield(Stop::Waits { site, wait }) => {
-                Ok(Status::Waiting { site, wait })
-            }
-            CoroutineResult::Yield(Stop::Failed { site, thread, numbers }) => {
-                Err(Cause::Check { site, thread, numbers })
+                fibers::schedule(
+                    &mut fibers.collect::<Vec<_>>(),
+                    entry,
+                    &|| is_wanted(index),
+                    take_turn,
+                )
+            } else {
+                let stack = stacks.iter_mut().next().expect("a grid has a fiber");
+                Fiber::new(stack, state, || run([count as u32, 0, 0])).resume(0).map(drop)
+            };
+            // A read of what nothing wrote is the cause of whatever follows, unless a race explains it.
+            let is_race = matches!(outcome, Err(Cause::At { problem: Problem::Race { .. }, .. }));
+            let unwritten = state
+                .races
+                .as_ref()
+                .and_then(|it| it.borrow_mut().take_unwritten())
+                .filter(|_| !is_race);
+            if let Some(cause) = unwritten.or(outcome.err()) {
+                let [[x, y, z], [width, height, _]] =
+                    [block.block_id, geometry.grid].map(|it| it.map(u64::from));
+                return Err(Failure { block: (z * height + y) * width + x, cause });
             }
         }
+        Ok(())
     }
-}
-
-impl Drop for Fiber<'_> {
-    fn drop(&mut self) {
-        // SAFETY: neither a kernel's frames nor ours around them have anything to drop. They
-        // cannot be unwound, since the object has no tables for that.
-        unsafe { self.0.force_reset() };
-    }
-}
-
-/// Runs each subgroup as far as it gets, then takes all threads past their barrier, until all have
-/// returned or the block is not wanted.
-fn schedule(
-    fibers: &mut [Fiber],
-    subgroup_size: usize,
-    is_wanted: impl Fn() -> bool,
-) -> Result<(), Cause> {
-    let mut threads = vec![Status::Ready(0); fibers.len()];
-    loop {
-        let subgroups = threads.chunks_mut(subgroup_size).zip(fibers.chunks_mut(subgroup_size));
-        for (index, (lanes, fibers)) in subgroups.enumerate() {
-            while !advance(lanes, fibers, index * subgroup_size)? && is_wanted() {}
-        }
-        let barrier = threads.iter().enumerate().find_map(|(thread, status)| match *status {
-            Status::Waiting { site, .. } => Some((thread, site)),
-            _ => None,
-        });
-        let Some((thread, site)) = barrier.filter(|_| is_wanted()) else { return Ok(()) };
-        if let Some(other) = threads.iter().position(|&status| status != threads[thread]) {
-            return Err(Cause::Stuck { site, thread, other, status: threads[other] });
-        }
-        threads.fill(Status::Ready(0));
-    }
-}
-
-/// Runs each lane to its next stop, and lets go those that meet there. Says whether all have
-/// returned or are at a barrier. The first lane is the thread `first`.
-fn advance(lanes: &mut [Status], fibers: &mut [Fiber], first: usize) -> Result<bool, Cause> {
-    for (lane, fiber) in lanes.iter_mut().zip(fibers) {
-        if let Status::Ready(answer) = *lane {
-            *lane = fiber.resume(answer)?;
-        }
-    }
-    let waiting = lanes.iter().enumerate().find_map(|(lane, status)| match *status {
-        Status::Waiting { site, wait } if wait != Wait::Barrier => Some((lane, site)),
-        _ => None,
-    });
-    let Some((lane, site)) = waiting else { return Ok(true) };
-    if subgroup::release(lanes) {
-        return Ok(false);
-    }
-    let other = subgroup::missing(lanes, lane).unwrap_or(lane);
-    Err(Cause::Stuck { site, thread: first + lane, other: first + other, status: lanes[other] })
 }

@@ -10,7 +10,7 @@ use corosensei::stack::DefaultStack;
 const HEADROOM: usize = 256 * 1024;
 
 /// A stack and its guard page are two mappings, and Linux gives a process 65530 by default.
-const PLENTY: usize = 16 * 1024;
+pub(super) const PLENTY: usize = 16 * 1024;
 
 struct Pool {
     /// The idle stacks, which all have `size` bytes.
@@ -37,9 +37,13 @@ pub(super) struct Stacks {
 impl Stacks {
     /// Takes `count` stacks, each with room for `private_bytes`. Waits while other launches have
     /// too many.
-    pub(super) fn take(count: usize, private_bytes: u64) -> io::Result<Self> {
+    pub(super) fn take(count: usize, private_bytes: u64) -> crate::Result<Self> {
         let pool = RETURNED.wait_while(pool(), |pool| pool.lent + count > PLENTY);
-        Self::take_from(pool.unwrap_or_else(PoisonError::into_inner), count, private_bytes)
+        Self::take_from(pool.unwrap_or_else(PoisonError::into_inner), count, private_bytes).map_err(
+            |error| crate::Error::Memory {
+                reason: format!("cannot allocate the stacks of {count} threads: {error}"),
+            },
+        )
     }
 
     /// The same for a thread that only helps, and so can stay out when stacks are scarce.
@@ -64,6 +68,12 @@ impl Stacks {
             loan.stacks.push(DefaultStack::new(loan.size)?);
         }
         Ok(loan)
+    }
+
+    /// A loan of its own for `count` of them.
+    pub(super) fn split_off(&mut self, count: usize) -> Self {
+        self.count -= count;
+        Self { stacks: self.stacks.split_off(self.count), size: self.size, count }
     }
 
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut DefaultStack> {

@@ -1,6 +1,7 @@
 //! Which lanes of a subgroup meet, and what each gets. Nothing here runs code.
 
 use super::abi::Wait;
+use super::fault::{Cause, Problem};
 
 /// Where a thread is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,9 +43,32 @@ impl Status {
     }
 }
 
-/// Lets go the lanes that have all that they wait for, in a subgroup where none is ready. Says
-/// whether there were any.
-pub(super) fn release(lanes: &mut [Status]) -> bool {
+/// Lets go the lanes that meet, in a subgroup where none is ready. Says whether none could, since all
+/// have returned or wait for the block. The first lane is the thread `first`.
+pub(super) fn settle(lanes: &mut [Status], first: usize) -> Result<bool, Cause> {
+    let waiting = lanes.iter().enumerate().find_map(|(lane, status)| match *status {
+        Status::Waiting { wait: Wait::Barrier | Wait::Turn { .. }, .. } => None,
+        Status::Waiting { site, .. } => Some((lane, site)),
+        _ => None,
+    });
+    let Some((lane, site)) = waiting else { return Ok(true) };
+    if release(lanes) {
+        return Ok(false);
+    }
+    // One that watches memory may yet come.
+    if lanes.iter().any(|it| matches!(it, Status::Waiting { wait: Wait::Turn { .. }, .. })) {
+        return Ok(true);
+    }
+    let other = missing(lanes, lane).unwrap_or(lane);
+    Err(Cause::At {
+        site,
+        thread: first + lane,
+        problem: Problem::Stuck { other: first + other, status: lanes[other] },
+    })
+}
+
+/// Lets go the lanes that have all that they wait for. Says whether there were any.
+fn release(lanes: &mut [Status]) -> bool {
     let mut released = false;
     let mut unseen = mask_where(lanes, |lane| lane.meeting().is_some());
     while let Some(first) = lanes_in(unseen).next() {
@@ -60,7 +84,7 @@ pub(super) fn release(lanes: &mut [Status]) -> bool {
 }
 
 /// A lane that the shuffle or ballot of `lane` still waits for.
-pub(super) fn missing(lanes: &[Status], lane: usize) -> Option<usize> {
+fn missing(lanes: &[Status], lane: usize) -> Option<usize> {
     let meeting @ (_, named) = lanes[lane].meeting()?;
     let elsewhere = |other: Status| other != Status::Returned && other.meeting() != Some(meeting);
     lanes_in(named & mask_where(lanes, elsewhere)).next()

@@ -49,7 +49,8 @@ fn value(element: Value) -> Kernel {
 }
 
 fn packed(kernel: &Kernel, arguments: &[Argument]) -> Result<Vec<i64>> {
-    let block = pack(kernel, arguments, Space { kind: DeviceKind::Cpu, id: 0 })?;
+    let mut block = vec![0; kernel.param_bytes() as usize];
+    pack(kernel, arguments, Space { kind: DeviceKind::Cpu, id: 0 }, &mut block)?;
     Ok(block.as_chunks().0.iter().map(|word| i64::from_le_bytes(*word)).collect())
 }
 

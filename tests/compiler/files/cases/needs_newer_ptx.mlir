@@ -1,7 +1,7 @@
 // sm_90 compiles, at the PTX version that this op needs (8.0, above the chip's 7.8).
 // sm_80 gives an error that names the op, its line and the chip.
 // build: sm_90
-// code: \.version 8\.0
+// code: .version 8.0
 // build: sm_80
 // refuses: nvvm.cluster.arrive.relaxed
 // build: sm_90 target-features=+ptx78

@@ -1,6 +1,6 @@
 // Every target. x[i] = 63 - x[i], for whole numbers from 0 to 63.
 // also build: gfx942
-// ir: alloca .*addrspace\(5\)
+// ir: {{alloca .*addrspace\(5\)}}
 // run: run 1 3 x=0,1,63
 // gives: x 63 62 0
 gpu.module @stack_array {

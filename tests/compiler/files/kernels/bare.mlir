@@ -1,5 +1,5 @@
 // build: sm_80 calling-convention=bare
-// ir: @run\(ptr noalias [^,]*dereferenceable_or_null\(24\).*\) local
+// ir: {{@run\(ptr noalias [^,]*dereferenceable_or_null\(24\).*\) local}}
 // build: gfx942 cpu calling-convention=bare
 // kernels: slots:\[\{role:pointer,offset:0,size:8\}\]
 // run: run 1 1

@@ -1,7 +1,7 @@
 // A call that holds a barrier is not copied into the branches around it.
 // build: sm_90 gfx942
-// code: bar\.sync|s_barrier
-// no code: (?s)bar\.sync.*bar\.sync|s_barrier.*s_barrier
+// code: {{bar\.sync|s_barrier}}
+// CHECK-NOT: {{bar\.sync|s_barrier}}
 gpu.module @barrier_in_helper {
   func.func @wait() {
     gpu.barrier

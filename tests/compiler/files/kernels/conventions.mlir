@@ -1,7 +1,7 @@
 // How a memref of dynamic size is passed.
 // build: sm_80
-// ir: ptx_kernel void @run\(ptr noalias .*readonly[^,]*, i64 [^,]*, ptr [^,]*writeonly[^,]*dereferenceable\(16\)[^,]*, i64 [^,]*\)
-// code: ld\.global\.nc
+// ir: {{ptx_kernel void @run\(ptr noalias .*readonly[^,]*, i64 [^,]*, ptr [^,]*writeonly[^,]*dereferenceable\(16\)[^,]*, i64 [^,]*\)}}
+// code: ld.global.nc
 // build: gfx942 cpu
 // kernels: role:pointer,offset:0,size:8\},\{role:\{size:0\},offset:8,size:8\}\]
 // build: sm_80 gfx942 cpu calling-convention=descriptor
@@ -9,8 +9,8 @@
 // kernels: role:\{stride:0\},offset:72
 // build: sm_80 calling-convention=descriptor
 // warns: noalias
-// ir: @run\(ptr [^,]*nonnull[^,]*, ptr [^,]*nonnull readonly
-// no code: ld\.global\.nc
+// ir: {{@run\(ptr [^,]*nonnull[^,]*, ptr [^,]*nonnull readonly}}
+// no code: ld.global.nc
 // build: sm_80 calling-convention=bare
 // fails: the parameter `x` has a dynamic shape
 // run: run 1 4 x=5,6,7,8

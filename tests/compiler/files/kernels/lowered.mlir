@@ -1,7 +1,8 @@
 // Lowered functions with either mark are kernels for every target, outside a `gpu.module` too.
 // also build: sm_80
-// code: (?s)\.entry marked.*\.entry by_gpu
-// no code: \.entry helper
+// code: .entry marked
+// CHECK: .entry by_gpu
+// no code: .entry helper
 // run: marked 1 3
 // gives: x 0 2.718282 7.389056 3
 llvm.func @helper(%x: f32) -> f32 {

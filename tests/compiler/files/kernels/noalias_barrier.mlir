@@ -1,6 +1,10 @@
 // `noalias` does not let a thread keep what another writes before a barrier.
 // also build: sm_80
-// code: (?s)ld\.global.*bar\.sync.*st\.global.*bar\.sync.*ld\.global
+// code: ld.global
+// CHECK: bar.sync
+// CHECK: st.global
+// CHECK: bar.sync
+// CHECK: ld.global
 // run: run 1 2 x=5,5
 // gives: x 6 6
 gpu.module @noalias_barrier {

@@ -1,8 +1,11 @@
 ; `noalias` does not let a thread keep what it read before it acquired a flag.
 ; build: sm_80
-; code: (?s)ld\.global.*ld\.acquire.*ld\.global
+; code: ld.global
+; CHECK: ld.acquire
+; CHECK: ld.global
 ; build: gfx942
-; code: (?s)buffer_inv.*global_load
+; code: buffer_inv
+; CHECK: global_load
 define ptx_kernel void @run(ptr noalias %data, ptr %flag, ptr %out) {
   %before = load i32, ptr %data
   %is_set = load atomic i32, ptr %flag acquire, align 4

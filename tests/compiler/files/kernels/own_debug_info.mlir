@@ -1,6 +1,6 @@
 // A source's own scopes and locations are kept.
 // also build: sm_80 gfx942 debug=true
-// ir: DIFile\(filename: "kernel.py"
+// ir: DIFile(filename: "kernel.py"
 // run: run 1 1 x=0
 // gives: x 1
 #file = #llvm.di_file<"kernel.py" in "">

@@ -1,14 +1,14 @@
 // The attributes of kernels reach the PTX and the manifest.
 // build: sm_90
-// code: \.maxntid 64, 2
-// code: \.minnctapersm 2
-// code: \.maxnreg 40
-// code: \.maxclusterrank 4
-// code: \.reqntid 32, 4, 1
-// code: \.reqnctapercluster 2, 1, 1
-// code: \.param \.align 64 \.b8 described_param_0\[128\]
-// code: cvta\.param
-// no code: \.local
+// code: .maxntid 64, 2
+// code: .minnctapersm 2
+// code: .maxnreg 40
+// code: .maxclusterrank 4
+// code: .reqntid 32, 4, 1
+// code: .reqnctapercluster 2, 1, 1
+// code: .param .align 64 .b8 described_param_0[128]
+// code: cvta.param
+// no code: .local
 // kernels: max_threads:128,max_cluster_blocks:4
 // kernels: block:\[32,4,1\],cluster:\[2,1,1\]
 // build: sm_80 gfx942

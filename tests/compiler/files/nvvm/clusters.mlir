@@ -1,8 +1,8 @@
 // build: sm_90
-// code: %clusterid\.x
-// code: %nclusterid\.y
-// code: %cluster_ctaid\.z
-// code: %cluster_nctaid\.x
+// code: %clusterid.x
+// code: %nclusterid.y
+// code: %cluster_ctaid.z
+// code: %cluster_nctaid.x
 // build: sm_80
 // fails: `gpu\.cluster_\w+` cannot be compiled for sm_80
 // build: gfx942 cpu

@@ -1,17 +1,17 @@
 // The version is that of the newest fence.
 // build: sm_90
-// code: membar\.cta
-// code: membar\.gl
-// code: membar\.sys
-// code: fence\.sc\.cluster
-// code: fence\.proxy\.alias
-// code: fence\.proxy\.async\.shared::cta
-// code: fence\.proxy\.tensormap::generic\.acquire\.gpu
-// code: fence\.proxy\.tensormap::generic\.release\.sys
-// code: fence\.acquire\.sync_restrict::shared::cluster
-// code: fence\.proxy\.async::generic\.release\.sync_restrict
-// code: fence\.mbarrier_init
-// code: \.version 8\.6
+// code: membar.cta
+// code: membar.gl
+// code: membar.sys
+// code: fence.sc.cluster
+// code: fence.proxy.alias
+// code: fence.proxy.async.shared::cta
+// code: fence.proxy.tensormap::generic.acquire.gpu
+// code: fence.proxy.tensormap::generic.release.sys
+// code: fence.acquire.sync_restrict::shared::cluster
+// code: fence.proxy.async::generic.release.sync_restrict
+// code: fence.mbarrier_init
+// code: .version 8.6
 gpu.module @fences {
   gpu.func @run(%map: !llvm.ptr) kernel {
     %size = arith.constant 128 : i32

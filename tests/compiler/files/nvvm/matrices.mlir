@@ -1,9 +1,9 @@
 // Loads, products and stores of matrix fragments.
 // build: sm_90
-// code: ldmatrix\.sync\.aligned\.m8n8\.x4\.shared
-// code: ldmatrix\.sync\.aligned\.m8n8\.x2\.trans
-// code: mma\.sync\.aligned\.m16n8k16\.row\.col\.f16
-// code: stmatrix\.sync\.aligned\.m8n8\.x2
+// code: ldmatrix.sync.aligned.m8n8.x4.shared
+// code: ldmatrix.sync.aligned.m8n8.x2.trans
+// code: mma.sync.aligned.m16n8k16.row.col.f16
+// code: stmatrix.sync.aligned.m8n8.x2
 // build: sm_80
 // refuses: nvvm.stmatrix
 !half2 = vector<2xf16>

@@ -1,11 +1,11 @@
 // build: sm_80
-// code: cp\.async\.cg\.shared\.global
-// code: ldmatrix\.sync
-// code: mma\.sync\.aligned\.m16n8k16
-// code: mma\.sp\.sync
-// code: rcp\.approx\.ftz
-// code: mbarrier\.test_wait
-// code: \.version 7\.1
+// code: cp.async.cg.shared.global
+// code: ldmatrix.sync
+// code: mma.sync.aligned.m16n8k16
+// code: mma.sp.sync
+// code: rcp.approx.ftz
+// code: mbarrier.test_wait
+// code: .version 7.1
 // build: gfx942 cpu
 // refuses: nvgpu.
 #shared = #gpu.address_space<workgroup>

@@ -1,7 +1,7 @@
 // build: sm_90a
-// code: cp\.async\.bulk\.tensor\.2d\.shared::cluster\.global
-// code: cp\.async\.bulk\.tensor\.2d\.global\.shared::cta
-// code: wgmma\.mma_async
+// code: cp.async.bulk.tensor.2d.shared::cluster.global
+// code: cp.async.bulk.tensor.2d.global.shared::cta
+// code: wgmma.mma_async
 // build: sm_90
 // fails: `nvgpu\.warpgroup\.mma` cannot be compiled for sm_90
 // build: sm_90a index-bits=32

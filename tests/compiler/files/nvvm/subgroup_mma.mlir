@@ -1,7 +1,7 @@
 // build: sm_75 sm_80
-// code: wmma\.mma\.sync
-// code: neg\.f32
-// code: mul\.lo\.s32
+// code: wmma.mma.sync
+// code: neg.f32
+// code: mul.lo.s32
 // build: sm_80 index-bits=32
 // build: gfx942 cpu
 // refuses: gpu.subgroup_mma_

@@ -1,9 +1,9 @@
 // Blackwell's tensor memory, and its bulk store.
 // build: sm_100a sm_100f
-// code: tcgen05\.ld\.sync\.aligned\.16x64b\.x2
-// code: tcgen05\.st\.sync\.aligned\.32x32b\.x2
-// code: tcgen05\.wait::ld
-// code: st\.bulk\.shared::cta
+// code: tcgen05.ld.sync.aligned.16x64b.x2
+// code: tcgen05.st.sync.aligned.32x32b.x2
+// code: tcgen05.wait::ld
+// code: st.bulk.shared::cta
 // build: sm_100 sm_120a
 // refuses: nvvm.tcgen05.ld
 gpu.module @tensor_memory {

@@ -1,15 +1,15 @@
 // Operations across a warp.
 // build: sm_80
-// code: redux\.sync\.add\.s32
-// code: redux\.sync\.max\.u32
-// code: shfl\.sync\.bfly\.b32
-// code: shfl\.sync\.up\.b32\s+%r\d+\|%p
-// code: match\.any\.sync\.b32
-// code: match\.all\.sync\.b64
-// code: vote\.sync\.ballot
-// code: vote\.sync\.uni
-// code: bar\.warp\.sync
-// code: \.version 7\.0
+// code: redux.sync.add.s32
+// code: redux.sync.max.u32
+// code: shfl.sync.bfly.b32
+// code: {{shfl\.sync\.up\.b32[[:space:]]+%r[0-9]+\|%p}}
+// code: match.any.sync.b32
+// code: match.all.sync.b64
+// code: vote.sync.ballot
+// code: vote.sync.uni
+// code: bar.warp.sync
+// code: .version 7.0
 // build: sm_75
 // refuses: nvvm.redux
 // build: gfx942 cpu

@@ -1,6 +1,6 @@
 // Memrefs that pass through control flow, calls and memory.
 // also build: sm_80 opt-level=0
-// no ir: alloca .*addrspace\(5\)
+// no ir: {{alloca .*addrspace\(5\)}}
 !tile = memref<2xi32, #gpu.address_space<workgroup>>
 !view = memref<2xi32, strided<[1], offset: ?>>
 gpu.module @moving_memrefs {

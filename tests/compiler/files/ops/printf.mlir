@@ -1,6 +1,8 @@
 // Each value takes the width that its conversion reads, whatever its own.
 // also build: sm_80
-// ir: store i32 .*\n.*\n.*store i64
+// ir: store i32
+// CHECK-NEXT: getelementptr
+// CHECK-NEXT: store i64
 // run: run 1 1 small=-2 at=7 x=0.5
 gpu.module @printf {
   gpu.func @run(%small: i8, %at: index, %x: f16) kernel {

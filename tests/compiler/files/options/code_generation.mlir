@@ -1,13 +1,13 @@
-// build: sm_80 gfx942 cpu opt-level=0
-// ir: call .*twice
+// build: sm_80 gfx942 opt-level=0
+// ir: {{call .*twice}}
 // build: sm_80 gfx942 cpu opt-level=3
 // no ir: twice
 // no ir: DILocation
 // build: sm_80 gfx942 cpu debug=true
-// ir: DIFile\(filename: "code_generation.mlir", directory: ""\)
-// ir: DILocation\(line: 31,
+// ir: DIFile(filename: "code_generation.mlir", directory: "")
+// ir: DILocation(line: 31,
 // build: sm_80 target-features=+ptx84
-// code: \.version 8\.4
+// code: .version 8.4
 // build: sm_90 target-features=+ptx70
 // fails: 7\.8
 // build: gfx1100
@@ -17,7 +17,7 @@
 // build: gfx1100 target-features=+warp-drive
 // fails: gfx1100 has no target feature `\+warp-drive`
 // build: sm_80 index-bits=32
-// code: \.param \.u32 run_param_1
+// code: .param .u32 run_param_1
 // build: cpu
 // run: run 1 1 n=4
 // gives: out 8

@@ -1,6 +1,6 @@
 // The `amdgpu` ops that most chips have.
 // build: gfx942 gfx1100 gfx1201 gfx11-generic
-// code: buffer_load_(dword|b32)
+// code: {{buffer_load_(dword|b32)}}
 // code: buffer_atomic_cmpswap
 // code: _dpp
 // code: ds_swizzle

@@ -1,6 +1,6 @@
 // A kernel in the `rocdl` dialect, outside any `gpu.module`.
 // build: gfx942
-// code: v_mfma_f32_32x32x2_?f32
+// code: {{v_mfma_f32_32x32x2_?f32}}
 // code: ds_swizzle_b32
 // code: ds_bpermute_b32
 // code: v_readlane_b32

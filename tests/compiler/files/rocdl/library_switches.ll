@@ -1,15 +1,43 @@
 ; What ROCm's libraries are told of the chip and the options, in the order of the stores.
 ; build: gfx90a
-; ir: (?s)i32 9010,.*i32 500,.*i32 6,.*i8 1,.*i8 0,.*i8 0,.*i8 0,.*i8 1,
+; ir: i32 9010,
+; CHECK: i32 500,
+; CHECK: i32 6,
+; CHECK: i8 1,
+; CHECK: i8 0,
+; CHECK: i8 0,
+; CHECK: i8 0,
+; CHECK: i8 1,
 ; ir: "amdhsa_code_object_version", i32 500
 ; build: gfx942 abi=600 daz=true correct-sqrt=false
-; ir: (?s)i32 9402,.*i32 600,.*i32 6,.*i8 1,.*i8 1,.*i8 0,.*i8 0,.*i8 0,
+; ir: i32 9402,
+; CHECK: i32 600,
+; CHECK: i32 6,
+; CHECK: i8 1,
+; CHECK: i8 1,
+; CHECK: i8 0,
+; CHECK: i8 0,
+; CHECK: i8 0,
 ; ir: "amdhsa_code_object_version", i32 600
 ; build: gfx1030 finite-only=true
-; ir: (?s)i32 10300,.*i32 500,.*i32 5,.*i8 0,.*i8 0,.*i8 1,.*i8 0,.*i8 1,
+; ir: i32 10300,
+; CHECK: i32 500,
+; CHECK: i32 5,
+; CHECK: i8 0,
+; CHECK: i8 0,
+; CHECK: i8 1,
+; CHECK: i8 0,
+; CHECK: i8 1,
 ; code: wavefront_size: 32
 ; build: gfx1151 wave64=true unsafe-math=true
-; ir: (?s)i32 11501,.*i32 500,.*i32 6,.*i8 1,.*i8 0,.*i8 0,.*i8 1,.*i8 1,
+; ir: i32 11501,
+; CHECK: i32 500,
+; CHECK: i32 6,
+; CHECK: i8 1,
+; CHECK: i8 0,
+; CHECK: i8 0,
+; CHECK: i8 1,
+; CHECK: i8 1,
 ; code: wavefront_size: 64
 
 @__oclc_ISA_version = external addrspace(4) constant i32

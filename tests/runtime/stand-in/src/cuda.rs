@@ -1,7 +1,7 @@
 //! The functions of `libcuda`. Their signatures, structs and constants are checked against, or taken
 //! from, cudarc's `sys`, which is generated from `cuda.h`.
 
-use std::ffi::{c_char, c_int, c_uchar, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uchar, c_uint, c_ulonglong, c_ushort, c_void};
 use std::ptr::without_provenance_mut as handle;
 use std::slice;
 
@@ -10,11 +10,14 @@ use cudarc::driver::sys::CUfunction_attribute::*;
 use cudarc::driver::sys::CUresult::*;
 use cudarc::driver::sys::{
     self, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
-    CUfunction_attribute, CUjit_option, CUlaunchAttributeID, CUlaunchConfig, CUmodule, CUresult,
-    CUstream,
+    CUfunction_attribute, CUgraph, CUgraphExec, CUjit_option, CUlaunchAttributeID, CUlaunchConfig,
+    CUmodule, CUresult, CUstream, CUstreamCaptureMode,
 };
 
-use crate::state::{CURRENT, INVALID_VALUE, NO_DEVICE, Object, current, write_text};
+use crate::memory::{Kind, Side, TOTAL_BYTES};
+use crate::state::{
+    CURRENT, INVALID_VALUE, MULTIPROCESSOR_THREADS, MULTIPROCESSORS, NO_DEVICE, current, write_text,
+};
 use crate::{DESCRIPTION, Event, Launched, Machine, image};
 
 const DEFAULT_SHARED_BYTES: u32 = 48 * 1024;
@@ -51,7 +54,10 @@ export_checked! {
         write_text(name.cast(), size as usize, "Stand-in");
     }
     fn cuDeviceGetAttribute(value: *mut c_int, attribute: CUdevice_attribute, device: CUdevice) {
-        *value = device_attribute(attribute, machine.nvidia[device as usize]) as c_int;
+        *value = match attribute {
+            CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED => (!machine.lacks_pools).into(),
+            _ => device_attribute(attribute, machine.nvidia[device as usize]).ok_or(INVALID_VALUE)? as c_int,
+        };
     }
     fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) {
         *context = handle(device as usize + 1);
@@ -60,38 +66,96 @@ export_checked! {
     fn cuCtxGetCurrent(context: *mut CUcontext) {
         *context = handle(CURRENT.get().map_or(0, |device| device + 1));
     }
+    fn cuCtxGetDevice(device: *mut CUdevice) { *device = current() as CUdevice }
     fn cuCtxSetCurrent(context: CUcontext) { CURRENT.set(context.addr().checked_sub(1)) }
     fn cuCtxSynchronize() { machine.events.push(Event::SynchronizeDevice) }
 
-    fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize) {
-        *address = machine.allocate(bytes)?;
+    fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) {
+        (*free, *total) = (machine.free_bytes(), TOTAL_BYTES);
     }
-    fn cuMemFree_v2(address: CUdeviceptr) { machine.free(address) }
+    fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize) {
+        *address = machine.allocate(bytes, Kind::Device)?;
+    }
+    fn cuMemFree_v2(address: CUdeviceptr) {
+        machine.free(address, &[Kind::Device, Kind::Pooled, Kind::Managed], None);
+    }
+    fn cuMemAllocAsync(address: *mut CUdeviceptr, bytes: usize, stream: CUstream) {
+        machine.stream(stream.addr());
+        *address = machine.allocate(bytes, Kind::Pooled)?;
+    }
+    fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) {
+        machine.free(address, &[Kind::Pooled], Some(stream.addr()));
+    }
+    fn cuMemHostAlloc(address: Pointers, bytes: usize, flags: c_uint) {
+        assert_eq!(flags, sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP);
+        *address = machine.allocate(bytes, Kind::Pinned)? as _;
+    }
+    fn cuMemAllocManaged(address: *mut CUdeviceptr, bytes: usize, flags: c_uint) {
+        assert_eq!(flags, sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as c_uint);
+        *address = machine.allocate(bytes, Kind::Managed)?;
+    }
+    fn cuMemHostRegister_v2(address: *mut c_void, bytes: usize, flags: c_uint) { machine.pin(address as u64, true)? }
+    fn cuMemHostUnregister(address: *mut c_void) { machine.pin(address as u64, false)? }
+    fn cuMemHostGetDevicePointer_v2(mapped: *mut CUdeviceptr, address: *mut c_void, flags: c_uint) {
+        *mapped = machine.mapped(address as u64)?;
+    }
+    fn cuMemFreeHost(address: *mut c_void) { machine.free(address as u64, &[Kind::Pinned], None) }
     fn cuMemcpyHtoDAsync_v2(to: CUdeviceptr, from: *const c_void, bytes: usize, stream: CUstream) {
-        from.copy_to(machine.memory(to, bytes, stream.addr()).as_mut_ptr().cast(), bytes);
+        machine.copy((to, Side::Device), (from as u64, Side::Host), bytes, stream.addr())?;
     }
     fn cuMemcpyDtoHAsync_v2(to: *mut c_void, from: CUdeviceptr, bytes: usize, stream: CUstream) {
-        to.copy_from(machine.memory(from, bytes, stream.addr()).as_ptr().cast(), bytes);
+        machine.copy((to as u64, Side::Host), (from, Side::Device), bytes, stream.addr())?;
     }
-    fn cuMemsetD8Async(at: CUdeviceptr, value: c_uchar, bytes: usize, stream: CUstream) {
-        machine.memory(at, bytes, stream.addr()).fill(value);
+    fn cuMemcpyDtoDAsync_v2(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream) {
+        machine.copy((to, Side::Device), (from, Side::Device), bytes, stream.addr())?;
+    }
+    fn cuMemcpyAsync(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream) {
+        machine.copy((to, Side::Anywhere), (from, Side::Anywhere), bytes, stream.addr())?;
+    }
+    fn cuMemsetD8Async(at: CUdeviceptr, value: c_uchar, count: usize, stream: CUstream) {
+        machine.fill(at, &[value], count, stream.addr())?;
+    }
+    fn cuMemsetD16Async(at: CUdeviceptr, value: c_ushort, count: usize, stream: CUstream) {
+        machine.fill(at, &value.to_le_bytes(), count, stream.addr())?;
+    }
+    fn cuMemsetD32Async(at: CUdeviceptr, value: c_uint, count: usize, stream: CUstream) {
+        machine.fill(at, &value.to_le_bytes(), count, stream.addr())?;
     }
 
     fn cuStreamCreate(stream: *mut CUstream, flags: c_uint) {
         *stream = handle(machine.create_stream());
     }
     fn cuStreamDestroy_v2(stream: CUstream) { machine.destroy(stream.addr()) }
-    fn cuStreamSynchronize(stream: CUstream) { machine.synchronize(stream.addr()) }
+    fn cuStreamSynchronize(stream: CUstream) { machine.synchronize(stream.addr())? }
+    fn cuStreamQuery(stream: CUstream) { machine.stream(stream.addr()); }
     fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) {
         machine.wait(stream.addr(), event.addr());
     }
     fn cuEventCreate(event: *mut CUevent, flags: c_uint) {
-        *event = handle(machine.create(Object::Event(None)));
+        let untimed = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as c_uint;
+        *event = handle(machine.create_event(flags & untimed == 0));
     }
     fn cuEventRecord(event: CUevent, stream: CUstream) {
-        machine.record(event.addr(), stream.addr());
+        machine.record(event.addr(), stream.addr())?;
     }
+    fn cuEventQuery(event: CUevent) { machine.query_event(event.addr())? }
+    fn cuEventSynchronize(event: CUevent) { machine.synchronize_event(event.addr()) }
     fn cuEventDestroy_v2(event: CUevent) { machine.destroy(event.addr()) }
+
+    fn cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode) {
+        machine.begin_capture(stream.addr())?;
+    }
+    fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph) {
+        *graph = handle(machine.end_capture(stream.addr())?);
+    }
+    fn cuGraphInstantiateWithFlags(instance: *mut CUgraphExec, graph: CUgraph, flags: c_ulonglong) {
+        *instance = handle(machine.instantiate(graph.addr())?);
+    }
+    fn cuGraphLaunch(instance: CUgraphExec, stream: CUstream) {
+        machine.launch_graph(instance.addr(), stream.addr())?;
+    }
+    fn cuGraphDestroy(graph: CUgraph) { machine.destroy(graph.addr()) }
+    fn cuGraphExecDestroy(instance: CUgraphExec) { machine.destroy(instance.addr()) }
 
     fn cuModuleLoadDataEx(
         module: *mut CUmodule, start: *const c_void,
@@ -107,9 +171,24 @@ export_checked! {
         }
         *module = handle(machine.load(image));
     }
+    fn cuModuleLoadData(module: *mut CUmodule, start: *const c_void) {
+        *module = handle(machine.load(image::read(start)));
+    }
     fn cuModuleUnload(module: CUmodule) { machine.destroy(module.addr()) }
     fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, symbol: *const c_char) {
         *function = handle(machine.find(module.addr(), symbol)?);
+    }
+    fn cuModuleGetGlobal_v2(
+        address: *mut CUdeviceptr, bytes: *mut usize, module: CUmodule, symbol: *const c_char
+    ) {
+        (*address, *bytes) = machine.variable(module.addr(), symbol)?;
+    }
+    fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut c_int, of: CUfunction, threads: c_int, shared_bytes: usize
+    ) {
+        let granted = machine.function(of.addr()).shared_bytes.unwrap_or(DEFAULT_SHARED_BYTES);
+        let fits = shared_bytes <= granted as usize;
+        *blocks = if fits { machine.occupancy(of.addr(), threads as u32)? as c_int } else { 0 };
     }
     fn cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, of: CUfunction) {
         assert_eq!(attribute, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -134,9 +213,21 @@ export_checked! {
         shared_bytes: c_uint, stream: CUstream, params: Pointers, extra: Pointers
     ) {
         assert!(extra.is_null());
+        if machine.ignores_launches {
+            return Ok(());
+        }
         let (grid, block, stream) = ([gx, gy, gz], [bx, by, bz], stream.addr());
         let shape = Launched { grid, block, shared_bytes, stream, ..Launched::default() };
         launch(machine, function, shape, params)?;
+    }
+    fn cuLaunchCooperativeKernel(
+        function: CUfunction,
+        gx: c_uint, gy: c_uint, gz: c_uint, bx: c_uint, by: c_uint, bz: c_uint,
+        shared_bytes: c_uint, stream: CUstream, params: Pointers
+    ) {
+        let (grid, block, stream) = ([gx, gy, gz], [bx, by, bz], stream.addr());
+        let shape = Launched { grid, block, shared_bytes, stream, ..Launched::default() };
+        launch(machine, function, Launched { is_cooperative: true, ..shape }, params)?;
     }
     fn cuLaunchKernelEx(
         config: *const CUlaunchConfig, function: CUfunction, params: Pointers, extra: Pointers
@@ -160,8 +251,17 @@ export_checked! {
     }
 }
 
-fn device_attribute(attribute: CUdevice_attribute, chip: u32) -> u32 {
-    match attribute {
+// cudarc declares only the later form of this one for CUDA 13, whose drivers have both.
+export! {
+    machine;
+
+    fn cuEventElapsedTime(millis: *mut f32, start: CUevent, end: CUevent) {
+        *millis = machine.elapsed(start.addr(), end.addr())?;
+    }
+}
+
+fn device_attribute(attribute: CUdevice_attribute, chip: u32) -> Option<u32> {
+    Some(match attribute {
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => chip / 10,
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR => chip % 10,
         CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X => i32::MAX as u32,
@@ -171,9 +271,13 @@ fn device_attribute(attribute: CUdevice_attribute, chip: u32) -> u32 {
         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK => 1024,
         CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK => DEFAULT_SHARED_BYTES,
         CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN => MOST_SHARED_BYTES,
-        CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED => 0,
-        _ => panic!("the stand-in has no {attribute:?}"),
-    }
+        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT => MULTIPROCESSORS,
+        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR => MULTIPROCESSOR_THREADS,
+        CU_DEVICE_ATTRIBUTE_WARP_SIZE => 32,
+        CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE => 40 << 20,
+        CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH => 1,
+        _ => return None,
+    })
 }
 
 /// Whether the image runs on the current device. An error has the compiler's log.

@@ -4,12 +4,13 @@ mod cubin;
 mod hsaco;
 mod ptx;
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::slice;
 
-use object::LittleEndian as Le;
 use object::elf::{self, FileHeader64};
+use object::{LittleEndian as Le, ObjectSymbol, SymbolKind};
 
 pub(crate) struct Image {
     pub(crate) format: &'static str,
@@ -18,6 +19,8 @@ pub(crate) struct Image {
     /// Times ten, for PTX.
     pub(crate) ptx_version: Option<u32>,
     pub(crate) kernels: Vec<Kernel>,
+    /// The size of each variable that a driver finds by its name.
+    pub(crate) variables: BTreeMap<String, usize>,
 }
 
 #[derive(Clone)]
@@ -34,6 +37,12 @@ impl Kernel {
     fn new(symbol: &str, params: Vec<Range<usize>>) -> Self {
         Self { symbol: symbol.into(), params, max_threads: 1024, block: None, cluster: None }
     }
+}
+
+fn variables<'a>(symbols: impl Iterator<Item = impl ObjectSymbol<'a>>) -> BTreeMap<String, usize> {
+    let data =
+        symbols.filter(|it| it.is_global() && it.kind() != SymbolKind::Text && it.size() > 0);
+    data.map(|it| (it.name().unwrap().to_owned(), it.size() as usize)).collect()
 }
 
 const FATBIN_MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();

@@ -23,7 +23,9 @@ macro_rules! export {
 mod cuda;
 mod hip;
 mod image;
+mod memory;
 mod state;
+mod streams;
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
@@ -43,6 +45,10 @@ pub struct Machine {
     pub amd: Vec<&'static str>,
     /// The version of HIP, as its run time reports it.
     pub hip: i32,
+    /// Whether the GPUs lack memory pools.
+    pub lacks_pools: bool,
+    /// Whether a launch is taken unseen, so that a benchmark times only its caller.
+    pub ignores_launches: bool,
     /// Functions whose next call fails, with the status.
     pub failures: BTreeMap<&'static str, u32>,
     /// What has happened.
@@ -69,6 +75,10 @@ pub enum Event {
     Copy(usize),
     /// The memory at this address was freed.
     Free(u64),
+    /// The memory at this address was freed in the order of this stream.
+    FreeOn(u64, usize),
+    /// A graph of this many steps was launched on this stream. The steps follow.
+    Graph(usize, usize),
 }
 
 /// A launch.
@@ -79,6 +89,7 @@ pub struct Launched {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub cluster: Option<[u32; 3]>,
+    pub is_cooperative: bool,
     pub shared_bytes: u32,
     pub stream: usize,
     /// The bytes of each parameter that the image declares.

@@ -1,19 +1,22 @@
-//! What both vendors' drivers keep: memory, streams, events and modules.
+//! What both vendors' drivers keep: the objects behind handles, and the modules among them.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
 
 use crate::image::{Image, Kernel};
+use crate::memory::{Allocation, Kind};
+use crate::streams::{Mark, Stream, Work};
 use crate::{Event, Launched, Machine};
 
 /// The status that both vendors have for these.
 pub(crate) const INVALID_VALUE: u32 = 1;
-const OUT_OF_MEMORY: u32 = 2;
 pub(crate) const NO_DEVICE: u32 = 100;
 const NOT_FOUND: u32 = 500;
+const COOPERATIVE_LAUNCH_TOO_LARGE: u32 = 720;
 
-const MEMORY_BYTES: usize = 1 << 30;
+pub(crate) const MULTIPROCESSORS: u32 = 4;
+pub(crate) const MULTIPROCESSOR_THREADS: u32 = 2048;
 
 thread_local! {
     /// The device that the thread has made current.
@@ -27,19 +30,27 @@ pub(crate) fn current() -> usize {
 #[derive(Default)]
 pub(crate) struct State {
     /// By handle, each with its device.
-    objects: BTreeMap<usize, (usize, Object)>,
+    pub(crate) objects: BTreeMap<usize, (usize, Object)>,
     handles: usize,
-    streams: usize,
-    /// By address, which the host cannot follow.
-    memory: BTreeMap<u64, (usize, Vec<u8>)>,
-    allocations: u64,
+    pub(crate) streams: usize,
+    /// By address.
+    pub(crate) memory: BTreeMap<u64, Allocation>,
+    /// Where the memory starts that the host has had pinned.
+    pub(crate) registered: std::collections::BTreeSet<u64>,
+    pub(crate) allocations: u64,
+    /// Counts what has been put on streams, and stands for the time in milliseconds.
+    pub(crate) clock: u32,
+    /// The time up to which the host has waited.
+    pub(crate) reached: u32,
 }
 
 pub(crate) enum Object {
-    Stream(usize),
-    /// With the stream that it was last recorded on.
-    Event(Option<usize>),
-    Module(Image),
+    Stream(Stream),
+    Event(Mark),
+    Graph(Vec<Work>),
+    Instance(Vec<Work>),
+    /// With the address of each variable.
+    Module(Image, BTreeMap<String, u64>),
     Function(Function),
 }
 
@@ -64,14 +75,15 @@ impl Machine {
         self.state.handles
     }
 
-    fn object(&mut self, handle: usize) -> &mut Object {
+    pub(crate) fn object(&mut self, handle: usize) -> &mut Object {
         let (device, object) = self.state.objects.get_mut(&handle).expect("the handle is dead");
         assert_eq!(*device, current(), "the handle is another device's");
         object
     }
 
     pub(crate) fn destroy(&mut self, handle: usize) {
-        if let Object::Module(_) = self.object(handle) {
+        if let Object::Module(_, variables) = self.object(handle) {
+            std::mem::take(variables).values().for_each(|it| _ = self.state.memory.remove(it));
             self.events.push(Event::Unload);
         }
         self.state.objects.retain(|&key, (_, object)| {
@@ -79,73 +91,39 @@ impl Machine {
         });
     }
 
-    pub(crate) fn create_stream(&mut self) -> usize {
-        self.state.streams += 1;
-        self.create(Object::Stream(self.state.streams))
-    }
-
-    /// The number of the stream with this handle.
-    pub(crate) fn stream(&mut self, handle: usize) -> usize {
-        current();
-        match (handle != 0).then(|| self.object(handle)) {
-            None => 0,
-            Some(Object::Stream(number)) => *number,
-            Some(_) => panic!("the handle is no stream"),
-        }
-    }
-
-    pub(crate) fn synchronize(&mut self, stream: usize) {
-        let stream = self.stream(stream);
-        self.events.push(Event::Synchronize(stream));
-    }
-
-    fn recorded_on(&mut self, event: usize) -> &mut Option<usize> {
-        let Object::Event(stream) = self.object(event) else { panic!("the handle is no event") };
-        stream
-    }
-
-    pub(crate) fn record(&mut self, event: usize, stream: usize) {
-        *self.recorded_on(event) = Some(self.stream(stream));
-    }
-
-    pub(crate) fn wait(&mut self, stream: usize, event: usize) {
-        let stream = self.stream(stream);
-        let other = self.recorded_on(event).filter(|&other| other != stream);
-        self.events.extend(other.map(|other| Event::Wait(stream, other)));
-    }
-
-    pub(crate) fn allocate(&mut self, bytes: usize) -> Result<u64, u32> {
-        match bytes {
-            0 => Err(INVALID_VALUE),
-            MEMORY_BYTES.. => Err(OUT_OF_MEMORY),
-            _ => {
-                self.state.allocations += 1;
-                let address = (0x7AB0 + self.state.allocations) << 32 | 0x1234_5600;
-                self.state.memory.insert(address, (current(), vec![0xCD; bytes]));
-                Ok(address)
-            }
-        }
-    }
-
-    pub(crate) fn free(&mut self, address: u64) {
-        let (device, _) = self.state.memory.remove(&address).expect("nothing is allocated there");
-        assert_eq!(device, current(), "the memory is another device's");
-        self.events.push(Event::Free(address));
-    }
-
-    /// The memory for a copy on `stream`.
-    pub(crate) fn memory(&mut self, address: u64, bytes: usize, stream: usize) -> &mut [u8] {
-        let stream = self.stream(stream);
-        self.events.push(Event::Copy(stream));
-        let found = self.state.memory.range_mut(..=address).next_back();
-        let (start, (device, memory)) = found.expect("nothing is allocated there");
-        assert_eq!(*device, current(), "the memory is another device's");
-        &mut memory[(address - start) as usize..][..bytes]
-    }
-
     pub(crate) fn load(&mut self, image: Image) -> usize {
         self.events.push(Event::Load(format!("{} {}", image.target, image.format)));
-        self.create(Object::Module(image))
+        let variables = image.variables.iter().map(|(symbol, bytes)| {
+            (symbol.clone(), self.allocate(*bytes, Kind::Variable).expect("it has a size"))
+        });
+        let variables = variables.collect();
+        self.create(Object::Module(image, variables))
+    }
+
+    /// The address and the size of a variable.
+    ///
+    /// # Safety
+    ///
+    /// `symbol` ends in a NUL.
+    pub(crate) unsafe fn variable(
+        &mut self,
+        module: usize,
+        symbol: *const c_char,
+    ) -> Result<(u64, usize), u32> {
+        // SAFETY: the caller says so.
+        let symbol = unsafe { CStr::from_ptr(symbol) }.to_str().unwrap();
+        let Object::Module(image, addresses) = self.object(module) else {
+            panic!("the handle is no module")
+        };
+        Ok((*addresses.get(symbol).ok_or(NOT_FOUND)?, image.variables[symbol]))
+    }
+
+    pub(crate) fn occupancy(&mut self, function: usize, threads: u32) -> Result<u32, u32> {
+        let fits = threads <= self.function(function).kernel.max_threads;
+        let blocks = MULTIPROCESSOR_THREADS
+            .checked_div(threads.next_multiple_of(32))
+            .ok_or(INVALID_VALUE)?;
+        Ok(if fits { blocks.min(16) } else { 0 })
     }
 
     /// # Safety
@@ -158,7 +136,9 @@ impl Machine {
     ) -> Result<usize, u32> {
         // SAFETY: the caller says so.
         let symbol = unsafe { CStr::from_ptr(symbol) }.to_str().unwrap();
-        let Object::Module(image) = self.object(module) else { panic!("the handle is no module") };
+        let Object::Module(image, _) = self.object(module) else {
+            panic!("the handle is no module")
+        };
         let kernel = image.kernels.iter().find(|it| it.symbol == symbol).ok_or(NOT_FOUND)?.clone();
         let function = Function { module, kernel, shared_bytes: None, large_clusters: false };
         Ok(self.create(Object::Function(function)))
@@ -178,9 +158,14 @@ impl Machine {
         if !fits {
             return Err(INVALID_VALUE);
         }
-        let (symbol, stream) = (kernel.symbol.clone(), self.stream(launch.stream));
-        self.events.push(Event::Launch(Launched { symbol, stream, ..launch }));
-        Ok(())
+        let (symbol, threads) = (kernel.symbol.clone(), launch.block.iter().product());
+        if launch.is_cooperative
+            && launch.grid.iter().product::<u32>()
+                > MULTIPROCESSORS * self.occupancy(function, threads)?
+        {
+            return Err(COOPERATIVE_LAUNCH_TOO_LARGE);
+        }
+        self.submit(launch.stream, Work::Launch(function, Launched { symbol, ..launch }))
     }
 }
 

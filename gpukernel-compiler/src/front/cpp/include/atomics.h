@@ -4,26 +4,35 @@
 
 #include "base.h"
 
-#define __GPUKERNEL_ATOMIC(name, builtin, scope)                                                   \
-  template <class T> __GPUKERNEL_DEVICE T name(T *address, __gpukernel::Given<T> value) {          \
-    return __scoped_atomic_##builtin(address, value, __ATOMIC_RELAXED, scope);                     \
+// Only an atomic for the whole system must work on the host's memory, or another GPU's.
+#define __GPUKERNEL_REACH
+#define __GPUKERNEL_REACH_block
+#define __GPUKERNEL_REACH_system [[clang::atomic(remote_memory, fine_grained_memory)]]
+
+#define __GPUKERNEL_ATOMIC(name, suffix, builtin, scope)                                           \
+  template <class T> __GPUKERNEL_DEVICE T name##suffix(T *address, __gpukernel::Given<T> value) {  \
+    __GPUKERNEL_REACH##suffix {                                                                    \
+      return __scoped_atomic_##builtin(address, value, __ATOMIC_RELAXED, scope);                   \
+    }                                                                                              \
   }
 
 #define __GPUKERNEL_ATOMICS(suffix, scope)                                                         \
-  __GPUKERNEL_ATOMIC(atomicAdd##suffix, fetch_add, scope)                                          \
-  __GPUKERNEL_ATOMIC(atomicSub##suffix, fetch_sub, scope)                                          \
-  __GPUKERNEL_ATOMIC(atomicMin##suffix, fetch_min, scope)                                          \
-  __GPUKERNEL_ATOMIC(atomicMax##suffix, fetch_max, scope)                                          \
-  __GPUKERNEL_ATOMIC(atomicAnd##suffix, fetch_and, scope)                                          \
-  __GPUKERNEL_ATOMIC(atomicOr##suffix, fetch_or, scope)                                            \
-  __GPUKERNEL_ATOMIC(atomicXor##suffix, fetch_xor, scope)                                          \
-  __GPUKERNEL_ATOMIC(atomicInc##suffix, fetch_uinc, scope)                                         \
-  __GPUKERNEL_ATOMIC(atomicDec##suffix, fetch_udec, scope)                                         \
+  __GPUKERNEL_ATOMIC(atomicAdd, suffix, fetch_add, scope)                                          \
+  __GPUKERNEL_ATOMIC(atomicSub, suffix, fetch_sub, scope)                                          \
+  __GPUKERNEL_ATOMIC(atomicMin, suffix, fetch_min, scope)                                          \
+  __GPUKERNEL_ATOMIC(atomicMax, suffix, fetch_max, scope)                                          \
+  __GPUKERNEL_ATOMIC(atomicAnd, suffix, fetch_and, scope)                                          \
+  __GPUKERNEL_ATOMIC(atomicOr, suffix, fetch_or, scope)                                            \
+  __GPUKERNEL_ATOMIC(atomicXor, suffix, fetch_xor, scope)                                          \
+  __GPUKERNEL_ATOMIC(atomicInc, suffix, fetch_uinc, scope)                                         \
+  __GPUKERNEL_ATOMIC(atomicDec, suffix, fetch_udec, scope)                                         \
                                                                                                    \
   template <class T>                                                                               \
   __GPUKERNEL_DEVICE T atomicExch##suffix(T *address, __gpukernel::Given<T> value) {               \
     T old;                                                                                         \
-    __scoped_atomic_exchange(address, &value, &old, __ATOMIC_RELAXED, scope);                      \
+    __GPUKERNEL_REACH##suffix {                                                                    \
+      __scoped_atomic_exchange(address, &value, &old, __ATOMIC_RELAXED, scope);                    \
+    }                                                                                              \
     return old;                                                                                    \
   }                                                                                                \
                                                                                                    \

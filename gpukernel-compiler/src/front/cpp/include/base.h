@@ -1,4 +1,4 @@
-// The keywords, the device interface, and what a kernel can use of the C library.
+// The keywords, and what a kernel can use of the C library.
 
 #pragma once
 
@@ -7,8 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "interface.h"
+
 #define __host__ __attribute__((host))
-#define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
@@ -33,12 +34,6 @@ using ushort = unsigned short;
 using ulong = unsigned long;
 
 extern "C" {
-__device__ unsigned __gpukernel_lane_id();
-__device__ void __gpukernel_barrier();
-__device__ unsigned __gpukernel_shuffle_idx(uint64_t lanes, unsigned value, unsigned lane);
-__device__ uint64_t __gpukernel_ballot(uint64_t lanes, bool vote);
-__device__ uint64_t __gpukernel_active_lanes();
-
 __device__ int printf(const char *format, ...) __asm__("__gpukernel_printf")
     __attribute__((format(printf, 1, 2)));
 

@@ -12,9 +12,6 @@
 
 // The variable holds nothing: each of its fields is a call.
 #define __GPUKERNEL_POSITION(variable, source)                                                     \
-  extern "C" __device__ unsigned __gpukernel_##source##_x();                                       \
-  extern "C" __device__ unsigned __gpukernel_##source##_y();                                       \
-  extern "C" __device__ unsigned __gpukernel_##source##_z();                                       \
   struct __gpukernel_##source {                                                                    \
     __GPUKERNEL_AXIS(source, x)                                                                    \
     __GPUKERNEL_AXIS(source, y)                                                                    \

@@ -1,9 +1,12 @@
-// The common core of CUDA and HIP, written over the device interface of `program.rs`.
+// The common core of CUDA and HIP, written over the device interface.
 //
 // It comes before every source that is compiled without its vendor's headers. The system's C and
 // C++ headers can follow: what they declare is for the host, and so only overloads what is here.
 
 #pragma once
+
+// Only a system header's functions may stand beside the C++ library's `constexpr` ones.
+#pragma clang system_header
 
 #include "atomics.h"
 #include "base.h"

@@ -25,11 +25,18 @@
 #define M_SQRT1_2 (M_SQRT2 / 2)
 
 // Each function comes as `name` and `namef`, also in `std`. Integers and mixed arguments are
-// computed as doubles. Host code, which is only parsed, gets an overload that loses to any other.
+// computed as doubles. Where host code is only parsed, it gets an overload that loses to any other.
+
+#ifdef __GPUKERNEL_HOST
+#define __GPUKERNEL_ON_HOST(name)
+#else
+#define __GPUKERNEL_ON_HOST(name)                                                                  \
+  template <class... T> __host__ double name(T...);                                                \
+  template <class... T> __host__ float name##f(T...);
+#endif
 
 #define __GPUKERNEL_IN_STD(name)                                                                   \
-  template <class... T> __host__ double name(T...);                                                \
-  template <class... T> __host__ float name##f(T...);                                              \
+  __GPUKERNEL_ON_HOST(name)                                                                        \
   namespace std {                                                                                  \
   using ::name;                                                                                    \
   using ::name##f;                                                                                 \
@@ -57,13 +64,9 @@
 #define __GPUKERNEL_EXACT(name) __GPUKERNEL_UNARY(name, __builtin_##name##f(x), __builtin_##name(x))
 
 #define __GPUKERNEL_LIBRARY(name)                                                                  \
-  extern "C" __device__ float __gpukernel_math_##name##_f32(float);                                \
-  extern "C" __device__ double __gpukernel_math_##name##_f64(double);                              \
   __GPUKERNEL_UNARY(name, __gpukernel_math_##name##_f32(x), __gpukernel_math_##name##_f64(x))
 
 #define __GPUKERNEL_LIBRARY_BINARY(name)                                                           \
-  extern "C" __device__ float __gpukernel_math_##name##_f32(float, float);                         \
-  extern "C" __device__ double __gpukernel_math_##name##_f64(double, double);                      \
   __GPUKERNEL_BINARY(name, __gpukernel_math_##name##_f32, __gpukernel_math_##name##_f64)
 
 __GPUKERNEL_EXACT(ceil)

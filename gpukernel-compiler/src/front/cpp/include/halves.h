@@ -42,10 +42,22 @@
     return {__h##name(x.x, y.x), __h##name(x.y, y.y)};                                             \
   }
 
+// A launcher's caller passes one as CUDA's and Rust's, which are integers to the calling
+// convention.
+#ifdef __GPUKERNEL_HOST
+#define __GPUKERNEL_STORED(Native)                                                                 \
+  union {                                                                                          \
+    Native __x;                                                                                    \
+    unsigned short __bits;                                                                         \
+  }
+#else
+#define __GPUKERNEL_STORED(Native) Native __x
+#endif
+
 // The members for `volatile` are templates, which keeps the type trivial to copy.
 #define __GPUKERNEL_HALF(name, Half, Pair, Native)                                                 \
   struct Half {                                                                                    \
-    Native __x;                                                                                    \
+    __GPUKERNEL_STORED(Native);                                                                    \
     Half() = default;                                                                              \
     template <class T, __gpukernel::IfNumbers<T, T, int> = 0>                                      \
     __GPUKERNEL_ANYWHERE Half(T number) : __x(static_cast<Native>(number)) {}                      \

@@ -15,6 +15,13 @@ __GPUKERNEL_DEVICE unsigned long long __brevll(unsigned long long x) {
   return __builtin_bitreverse64(x);
 }
 
+__GPUKERNEL_DEVICE unsigned __umul24(unsigned x, unsigned y) {
+  return (x & 0xffffff) * (y & 0xffffff);
+}
+__GPUKERNEL_DEVICE int __mul24(int x, int y) {
+  return static_cast<int>(int64_t{static_cast<_BitInt(24)>(x)} * static_cast<_BitInt(24)>(y));
+}
+
 __GPUKERNEL_DEVICE int __mulhi(int x, int y) { return static_cast<int>(int64_t{x} * y >> 32); }
 __GPUKERNEL_DEVICE unsigned __umulhi(unsigned x, unsigned y) { return uint64_t{x} * y >> 32; }
 __GPUKERNEL_DEVICE long long __mul64hi(long long x, long long y) {
@@ -64,6 +71,19 @@ __GPUKERNEL_DOT(unsigned, uint8_t)
 
 __GPUKERNEL_EXTREME(min)
 __GPUKERNEL_EXTREME(max)
+
+// Templates, so that a source's own functions win.
+#define __GPUKERNEL_EXTREMES(prefix, Integer)                                                      \
+  template <class = void> __GPUKERNEL_ANYWHERE Integer prefix##min(Integer x, Integer y) {         \
+    return min(x, y);                                                                              \
+  }                                                                                                \
+  template <class = void> __GPUKERNEL_ANYWHERE Integer prefix##max(Integer x, Integer y) {         \
+    return max(x, y);                                                                              \
+  }
+
+__GPUKERNEL_EXTREMES(u, unsigned)
+__GPUKERNEL_EXTREMES(ll, long long)
+__GPUKERNEL_EXTREMES(ull, unsigned long long)
 
 static __GPUKERNEL_DEVICE int abs(int x) { return __builtin_elementwise_abs(x); }
 static __GPUKERNEL_DEVICE long abs(long x) { return __builtin_elementwise_abs(x); }

@@ -1,6 +1,7 @@
 // What nvcc puts before every source, from CUDA's own headers.
 
 #pragma once
+#pragma clang system_header
 
 #include <__clang_cuda_runtime_wrapper.h>
 #include <new>
@@ -62,3 +63,21 @@ __GPUKERNEL_HINTED_LOAD(__ldlu)
 __GPUKERNEL_HINTED_STORE(__stcg)
 __GPUKERNEL_HINTED_STORE(__stcs)
 __GPUKERNEL_HINTED_STORE(__stwb)
+
+// CUDA's headers leave these to nvcc.
+extern "C" {
+#define __GPUKERNEL_SWAP(bits, Integer)                                                            \
+  __device__ inline Integer __nv_bswap##bits##_impl(Integer x) { return __builtin_bswap##bits(x); }
+__GPUKERNEL_SWAP(16, unsigned short)
+__GPUKERNEL_SWAP(32, unsigned)
+__GPUKERNEL_SWAP(64, unsigned long long)
+
+__device__ inline unsigned __nv_isGridConstant_impl(const void *address) {
+  unsigned is;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(is) : "l"(address));
+  return is;
+}
+}
+
+// Without it, cooperative groups have clusters only under nvcc.
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE

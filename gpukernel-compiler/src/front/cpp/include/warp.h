@@ -52,11 +52,8 @@ template <class T, class Bits> __GPUKERNEL_DEVICE T shuffle(Bits mask, T value, 
 
 // The calling thread's place in its group of `width` lanes.
 __GPUKERNEL_DEVICE unsigned place(unsigned width) {
-#ifdef __GPUKERNEL_CPU__
-  if (width - 1 >= warpSize || (width & (width - 1)) != 0) {
-    __assert_fail("the width of a shuffle is a power of two, and at most `warpSize`", "", 0, "");
-  }
-#endif
+  __gpukernel_check("the width of a shuffle is a power of two, and at most `warpSize`",
+                    width - 1 < warpSize && (width & (width - 1)) == 0);
   return lane() & (width - 1);
 }
 
@@ -110,33 +107,15 @@ __GPUKERNEL_DEVICE __gpukernel::Mask __activemask() {
 }
 
 template <class Bits = uint64_t>
-__GPUKERNEL_DEVICE void __syncwarp([[maybe_unused]] Bits mask = __gpukernel::WHOLE_WARP) {
-#if defined(__NVPTX__)
-  __nvvm_bar_warp_sync(mask);
-#elif defined(__AMDGCN__)
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-  __builtin_amdgcn_wave_barrier();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
-#else
-  __atomic_signal_fence(__ATOMIC_RELEASE);
-  __ballot_sync(mask, 0);
-  __atomic_signal_fence(__ATOMIC_ACQUIRE);
-#endif
+__GPUKERNEL_DEVICE void __syncwarp(Bits mask = __gpukernel::WHOLE_WARP) {
+  __gpukernel_subgroup_barrier(__gpukernel::to_subgroup(static_cast<uint64_t>(mask)));
 }
 
 #ifdef __HIPCC__
 
-// HIP's forms without a mask are for the lanes that are there. NVIDIA's lanes need not be in step,
-// so there a shuffle waits for the whole warp.
-#ifdef __NVPTX__
-#define __GPUKERNEL_SHUFFLING __gpukernel::WHOLE_WARP
-#else
-#define __GPUKERNEL_SHUFFLING __activemask()
-#endif
-
 #define __GPUKERNEL_UNMASKED(name)                                                                 \
   template <class T> __GPUKERNEL_DEVICE T name(T value, int which, int width = warpSize) {         \
-    return name##_sync(__GPUKERNEL_SHUFFLING, value, which, width);                                \
+    return name##_sync(__gpukernel_implied_lanes(), value, which, width);                          \
   }
 
 __GPUKERNEL_UNMASKED(__shfl)

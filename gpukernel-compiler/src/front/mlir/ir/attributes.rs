@@ -22,6 +22,43 @@ pub(in crate::front::mlir) fn entries(dictionary: Attribute<'_>) -> Vec<(String,
     entries.map(|(name, value)| (name_of(name), value)).collect()
 }
 
+/// The elements of an array. Any other attribute has none.
+pub(in crate::front::mlir) fn items(array: Attribute<'_>) -> Vec<Attribute<'_>> {
+    // SAFETY: only an array is asked for its length, and the indices are below that.
+    unsafe {
+        let length = if array.is_array() { mlirArrayAttrGetNumElements(array.to_raw()) } else { 0 };
+        (0..length)
+            .map(|at| Attribute::from_raw(mlirArrayAttrGetElement(array.to_raw(), at)))
+            .collect()
+    }
+}
+
+/// The number of elements of a constant vector or tensor.
+pub(in crate::front::mlir) fn element_count(constant: Attribute<'_>) -> Option<u64> {
+    let raw = constant.to_raw();
+    // SAFETY: it is such a constant, whose type is shaped, and the dimensions are below its rank.
+    unsafe {
+        let ty = mlirAttributeIsAElements(raw).then(|| mlirAttributeGetType(raw))?;
+        let sizes =
+            (0..mlirShapedTypeGetRank(ty) as isize).map(|at| mlirShapedTypeGetDimSize(ty, at));
+        Some(sizes.map(i64::cast_unsigned).fold(1, u64::saturating_mul))
+    }
+}
+
+/// The outermost and the innermost name in a reference such as `@module::@kernel`.
+pub(in crate::front::mlir) fn symbol_path(reference: Attribute<'_>) -> Option<(String, String)> {
+    let raw = reference.to_raw();
+    // SAFETY: it is a reference, whose names live as long as the context.
+    unsafe {
+        mlirAttributeIsASymbolRef(raw).then(|| {
+            (
+                copy(mlirSymbolRefAttrGetRootReference(raw)),
+                copy(mlirSymbolRefAttrGetLeafReference(raw)),
+            )
+        })
+    }
+}
+
 /// # Safety
 ///
 /// `text` is empty, or points to as many bytes as it says.

@@ -35,6 +35,8 @@ impl Context {
         register_all_dialects(&registry);
         let inner = melior::Context::new_with_registry(&registry, false);
         register_all_llvm_translations(&inner);
+        // SAFETY: the context is alive.
+        unsafe { super::shim::gpukernel_mlir_prepare(inner.to_raw()) };
         for dialect in DIALECTS {
             inner.get_or_load_dialect(dialect);
         }

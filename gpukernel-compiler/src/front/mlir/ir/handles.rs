@@ -9,7 +9,7 @@ use melior::ir::{Attribute, AttributeLike, Identifier, Location, Type, TypeLike}
 use mlir_sys::*;
 
 use super::module::string_ref;
-use super::{Module, name_of, text_of};
+use super::{Module, items, keyword_of, name_of, text_of};
 
 macro_rules! handle {
     ($name:ident, $raw:ty, nullable) => {
@@ -200,26 +200,12 @@ impl<'m> Op<'m> {
     }
 
     pub(crate) fn array(self, name: &str) -> Vec<Attribute<'m>> {
-        let array = self.attribute(name).filter(AttributeLike::is_array);
-        // SAFETY: it is an array attribute, and the indices are below its length.
-        let elements = |array: Attribute<'m>| unsafe {
-            (0..mlirArrayAttrGetNumElements(array.to_raw()))
-                .map(|at| Attribute::from_raw(mlirArrayAttrGetElement(array.to_raw(), at)))
-                .collect()
-        };
-        array.map(elements).unwrap_or_default()
+        self.attribute(name).map(items).unwrap_or_default()
     }
 
     /// The case of an enumeration: `x` for `#gpu<dim x>`.
     pub(crate) fn keyword(self, name: &str) -> Option<String> {
-        Some(
-            self.attribute(name)?
-                .to_string()
-                .trim_end_matches('>')
-                .rsplit([' ', '<'])
-                .next()?
-                .to_owned(),
-        )
+        keyword_of(self.attribute(name)?)
     }
 
     pub(crate) fn set_attribute(self, name: &str, attribute: impl Into<Attribute<'m>>) {
@@ -381,7 +367,11 @@ impl<'m> Value<'m> {
 
     /// The number, if this is a constant integer or index.
     pub(crate) fn constant(self) -> Option<i64> {
-        self.definer().filter(|op| op.name().ends_with(".constant"))?.integer("value")
+        self.definer()
+            .filter(|op| {
+                matches!(op.name(), "arith.constant" | "index.constant" | "llvm.mlir.constant")
+            })?
+            .integer("value")
     }
 
     pub(crate) fn users(self) -> Vec<Op<'m>> {

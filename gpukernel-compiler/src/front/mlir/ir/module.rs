@@ -11,7 +11,7 @@ use mlir_sys::*;
 
 use super::{Context, Op};
 use crate::Outcome;
-use crate::llvm::{Session, Unit};
+use crate::llvm::{LlvmContext, Unit};
 
 /// A `builtin.module` that nothing else contains.
 pub(in crate::front::mlir) struct Module<'c> {
@@ -129,6 +129,13 @@ impl<'c> Module<'c> {
         }
     }
 
+    /// Lowers `vector.step` and the strided slices.
+    pub(crate) fn lower_steps_and_slices(&mut self) {
+        self.sweep();
+        // SAFETY: the module is alive, and `&mut self` shows that no handle into it is left.
+        unsafe { super::shim::gpukernel_mlir_lower_steps_and_slices(self.root().raw) }
+    }
+
     pub(crate) fn verify(&mut self) -> Outcome<()> {
         self.sweep();
         if self.inner.as_operation().verify() {
@@ -151,10 +158,10 @@ impl<'c> Module<'c> {
     }
 
     /// Translates `op`, a module of the LLVM dialect, to LLVM IR.
-    pub(crate) fn translate<'s>(&self, op: Op<'_>, session: &'s Session) -> Outcome<Unit<'s>> {
+    pub(crate) fn translate<'s>(&self, op: Op<'_>, llvm: &'s LlvmContext) -> Outcome<Unit<'s>> {
         // SAFETY: the operation is alive, and the result is null or a new module in that context.
         let unit = unsafe {
-            session.adopt(|context| mlirTranslateModuleToLLVMIR(op.raw, context.cast()).cast())
+            llvm.adopt(|context| mlirTranslateModuleToLLVMIR(op.raw, context.cast()).cast())
         };
         unit.ok_or_else(|| {
             self.context.take_errors("MLIR's translation gave LLVM IR that is not valid")

@@ -38,3 +38,13 @@ pub(in crate::front::mlir) fn is_scalable(ty: Type<'_>) -> bool {
     // SAFETY: it is a vector.
     ty.is_vector() && unsafe { mlirVectorTypeIsScalable(ty.to_raw()) }
 }
+
+/// Whether a memref has the default layout, in which the sizes give the strides.
+pub(in crate::front::mlir) fn is_contiguous(memref: MemRefType<'_>) -> bool {
+    // SAFETY: it is a memref, and only a layout that is a map is asked for that.
+    unsafe {
+        let layout = mlirMemRefTypeGetLayout(memref.to_raw());
+        mlirAttributeIsAAffineMap(layout)
+            && mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout))
+    }
+}

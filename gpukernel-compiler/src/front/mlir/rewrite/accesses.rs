@@ -4,7 +4,7 @@
 //! not, and neither do those of less than a byte: a vector packs them, and a memref does not.
 
 use melior::ir::r#type::MemRefType;
-use melior::ir::{ShapedTypeLike, Type};
+use melior::ir::{ShapedTypeLike, Type, TypeLike};
 
 use super::elements::{element, positions};
 use super::{Op, Outcome, Snippet, Value, op, text};
@@ -110,9 +110,8 @@ impl<'m> Access<'m> {
                     Some(std::mem::replace(&mut taken, next))
                 }
                 (Reach::Scattered(offsets), _) => {
-                    let (offset, ty) =
-                        (lane(code, offsets, &at), types::lanes(offsets.ty()).0.to_string());
-                    Some(if ty == "index" {
+                    let (offset, ty) = (lane(code, offsets, &at), types::lanes(offsets.ty()).0);
+                    Some(if ty.is_index() {
                         offset
                     } else {
                         op!(code, "arith.index_cast {offset} : {ty} to index")
@@ -180,7 +179,8 @@ pub(super) fn accesses(root: Op<'_>) -> Outcome<()> {
         }
         let steps_by_one = strides_and_offset(access.memref_type)
             .is_some_and(|(strides, _)| strides.last().is_none_or(|&last| last == Some(1)));
-        let is_packed = types::element(scalar, 64).is_none_or(|_| scalar.to_string() == "i1");
+        let is_packed =
+            types::element(scalar, 64).is_none_or(|_| types::bits(scalar, 64) == Some(1));
         match rank {
             _ if is_packed || !steps_by_one => access.by_elements()?,
             0 | 1 => {}

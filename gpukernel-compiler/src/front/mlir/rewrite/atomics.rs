@@ -1,7 +1,9 @@
 //! The atomic updates that LLVM has no instruction for, as compare-and-swap loops.
 //!
-//! MLIR's own loop swaps floats, which LLVM refuses, and cannot hold control flow.
+//! MLIR's own loop swaps floats, which LLVM refuses
+//! (<https://github.com/llvm/llvm-project/issues/64493>), and cannot hold control flow.
 
+use gpukernel_model::Backend;
 use melior::ir::r#type::MemRefType;
 
 use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
@@ -101,4 +103,27 @@ fn swap_loop<'m>(
     let while_op = result.definer().and_then(|cast| cast.operands()[0].definer());
     let steps = while_op.expect("the result is a cast of the loop's").children();
     Ok((steps[0].results()[0], steps[1]))
+}
+
+/// On an `llvm.atomicrmw` that states its own ordering, as against one that the conversion makes.
+const WRITTEN: &str = "gpukernel.written";
+
+pub(in crate::front::mlir) fn mark_written_atomics(root: Op<'_>) {
+    let unit = root.module().context().attribute("unit");
+    root.find("llvm.atomicrmw").into_iter().for_each(|op| op.set_attribute(WRITTEN, unit));
+}
+
+/// `memref.atomic_rmw` orders no other access. MLIR converts it to an update that does, for the
+/// whole system, which on NVIDIA would take two fences.
+pub(in crate::front::mlir) fn relax_atomics(root: Op<'_>, backend: Backend) {
+    /// The number that MLIR gives `monotonic` in `AtomicOrdering`.
+    const RELAXED: &str = "2 : i64";
+    let scope = match backend {
+        Backend::Nvvm => "device",
+        Backend::Rocdl | Backend::Cpu => return,
+    };
+    for op in root.find("llvm.atomicrmw").into_iter().filter(|op| op.attribute(WRITTEN).is_none()) {
+        op.set_attribute("ordering", root.module().context().attribute(RELAXED));
+        op.set_text("syncscope", scope);
+    }
 }

@@ -8,7 +8,7 @@ use melior::ir::r#type::MemRefType;
 
 use super::accesses::{Access, LEAVES_ROW};
 use super::origins::buffers;
-use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
+use super::{Function, Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::ir::strides_and_offset;
 use crate::front::mlir::types;
 
@@ -96,7 +96,7 @@ impl<'m> Checked<'m> {
             let size = op!(code, "memref.dim {memref}, {at} : {}", self.ty);
             let (dimension, [index, size]) =
                 (code.constant(dimension, "i32"), [index, &size].map(|it| wide(code, it)));
-            code.call("check_index", &[(&dimension, "i32"), (&index, "i64"), (&size, "i64")], "()");
+            code.call(Function::CheckIndex, &[&dimension, &index, &size]);
         }
     }
 
@@ -117,11 +117,7 @@ impl<'m> Checked<'m> {
                 .map(|(this, other)| op!(code, "arith.select {is_inside}, {this}, {other} : i64"))
         });
         if let Some([offset, size]) = place {
-            code.call(
-                "check_view",
-                &[(&offset, "i64"), (&view.element_bytes, "i64"), (&size, "i64")],
-                "()",
-            );
+            code.call(Function::CheckView, &[&offset, &view.element_bytes, &size]);
         }
     }
 }

@@ -43,8 +43,7 @@ pub(in crate::front::mlir) fn conversions(root: Op<'_>, lowering: &Lowering<'_>)
         let [from, to] =
             [op.operands()[0], op.results()[0]].map(|value| types::lanes(value.ty()).0);
         let bits = |ty| types::bits(ty, 64).unwrap_or(0);
-        let small =
-            |ty: melior::ir::Type<'_>| SMALL.iter().find(|small| small.name == ty.to_string());
+        let small = |ty| SMALL.iter().find(|small| root.module().context().ty(small.name) == ty);
         let rounding = op.integer("roundingmode").map_or(NearestEven, |mode| {
             [NearestEven, Down, Up, TowardZero, NearestAway][mode as usize]
         });
@@ -83,6 +82,21 @@ pub(in crate::front::mlir) fn conversions(root: Op<'_>, lowering: &Lowering<'_>)
     Ok(())
 }
 
+/// Has conversions to integers saturate. The back end sees to that too, but translation would have
+/// turned those of constants into poison by then.
+pub(in crate::front::mlir) fn saturate(root: Op<'_>) -> Outcome<()> {
+    for op in
+        root.walk().into_iter().filter(|op| matches!(op.name(), "llvm.fptosi" | "llvm.fptoui"))
+    {
+        let (mut code, float) = (Snippet::before(op), op.operands()[0]);
+        let (name, from, to) = (code.input(float), float.ty(), op.results()[0].ty());
+        let result =
+            op!(code, "llvm.call_intrinsic \"{}.sat\"({name}) : ({from}) -> {to}", op.name());
+        code.replace(&[&result])?;
+    }
+    Ok(())
+}
+
 /// Whether an operation converts the scales or the 4-bit floats that MLIR has expansions for.
 pub(in crate::front::mlir) fn is_microscaling(op: Op<'_>) -> bool {
     let has_such_type = || {
@@ -90,7 +104,9 @@ pub(in crate::front::mlir) fn is_microscaling(op: Op<'_>) -> bool {
             .concat()
             .into_iter()
             .map(|value| types::lanes(value.ty()).0);
-        types.map(|ty| ty.to_string()).any(|ty| ty == "f8E8M0FNU" || ty == "f4E2M1FN")
+        types.into_iter().any(|ty| {
+            ["f8E8M0FNU", "f4E2M1FN"].map(|it| op.module().context().ty(it)).contains(&ty)
+        })
     };
     op.name().starts_with("arith.scaling_")
         || (matches!(op.name(), "arith.extf" | "arith.truncf") && has_such_type())

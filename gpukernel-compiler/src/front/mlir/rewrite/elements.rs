@@ -22,7 +22,7 @@ pub(super) fn scalars(code: &mut Snippet<'_>, name: &str, ty: Type<'_>) -> Vec<S
 }
 
 /// A vector of type `ty`, whose element at each position is the one that `element` names.
-pub(super) fn assemble<'m>(
+fn assemble<'m>(
     code: &mut Snippet<'m>,
     ty: Type<'_>,
     mut element: impl FnMut(&mut Snippet<'m>, &[u64]) -> String,

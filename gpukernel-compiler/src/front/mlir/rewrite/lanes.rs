@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use super::positions::stated_size;
-use super::{Op, Outcome, Snippet, Value, op, text};
+use super::{Function, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::ir::Block;
 use crate::front::mlir::signature::KERNEL;
 
@@ -125,7 +125,7 @@ impl<'m> Lanes<'m> {
         let outer = self.at(place)?;
         let mut code = Snippet::before(place);
         let (outer, vote) = (self.name(&mut code, outer), vote(&mut code));
-        let mask = code.call("ballot", &[(&outer, "i64"), (&vote, "i1")], "i64");
+        let mask = code.call(Function::Ballot, &[&outer, &vote]);
         Ok(Mask::Some(code.value(&mask, "i64")?))
     }
 
@@ -224,6 +224,6 @@ fn follows_operands(op: Op<'_>) -> bool {
 /// For control flow that has no structure, where the hardware's answer is all there is.
 fn happen_to_be_at(op: Op<'_>) -> Outcome<Mask<'_>> {
     let mut code = Snippet::before(op);
-    let mask = code.call("active_lanes", &[], "i64");
+    let mask = code.call(Function::ActiveLanes, &[]);
     Ok(Mask::Some(code.value(&mask, "i64")?))
 }

@@ -1,10 +1,12 @@
 //! The math that MLIR would compute inexactly, or send to a library though the chip has it.
 
-use melior::ir::Type;
+use melior::ir::{Type, TypeLike};
 
 use super::elements::each_lane;
-use super::{Lowering, Op, Outcome, Snippet, op, text};
+use super::{Function, Lowering, Op, Outcome, Snippet, op, text};
+use crate::front::mlir::ir::Kind;
 use crate::front::mlir::types;
+use crate::interface::Math;
 
 pub(in crate::front::mlir) fn math(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     for op in root
@@ -13,13 +15,8 @@ pub(in crate::front::mlir) fn math(root: Op<'_>, lowering: &Lowering<'_>) -> Out
         .filter(|op| matches!(op.dialect(), "math" | "arith") || op.name() == "llvm.frem")
     {
         // The two dialects spell their flags alike.
-        let flags = format!(
-            "{{fastmathFlags = #llvm.fastmath<{}>}}",
-            op.attribute("fastmath").map_or("none".to_owned(), |it| it
-                .to_string()
-                .replace("#arith.fastmath<", "")
-                .replace('>', ""))
-        );
+        let flags = op.keyword("fastmath").unwrap_or_else(|| "none".to_owned());
+        let flags = format!("{{fastmathFlags = #llvm.fastmath<{flags}>}}");
         let intrinsic = |name: &str, code: &mut Snippet<'_>, a: &str, b: &str, ty: Type<'_>| {
             op!(code, "llvm.intr.{name}({a}, {b}) {flags} : ({ty}, {ty}) -> {ty}")
         };
@@ -33,9 +30,7 @@ pub(in crate::front::mlir) fn math(root: Op<'_>, lowering: &Lowering<'_>) -> Out
                 op,
                 &[&|code, x, ty| intrinsic(name.trim_end_matches('f'), code, &x[0], &x[1], ty[0])],
             ),
-            "remf" | "frem" => {
-                each_lane(op, &[&|code, x, ty| library_call(code, "fmod", x, ty[0])])
-            }
+            "remf" | "frem" => library_call(op, "fmod", lowering),
             "clampf" => each_lane(
                 op,
                 &[&|code, x, ty| {
@@ -59,10 +54,10 @@ pub(in crate::front::mlir) fn math(root: Op<'_>, lowering: &Lowering<'_>) -> Out
                 ],
             ),
             "fpowi" | "ipowi" => {
-                each_lane(op, &[&|code, x, ty| power(code, x, ty, name == "fpowi")])
+                each_lane(op, &[&|code, x, ty| power(code, name, x, ty, lowering)])
             }
             "erf" | "erfc" | "cbrt" | "asinh" | "acosh" | "atanh" | "expm1" | "log1p" => {
-                each_lane(op, &[&|code, x, ty| library_call(code, name, x, ty[0])])
+                library_call(op, name, lowering)
             }
             // MLIR's own lowering of this one would give `index` 64 bits.
             "absi" if lowering.settings.index_bits != 64 => each_lane(
@@ -102,10 +97,23 @@ pub(in crate::front::mlir) fn math(root: Op<'_>, lowering: &Lowering<'_>) -> Out
 }
 
 /// Calls a function of C's `math.h`, which the back end finds in its library.
-fn library_call(code: &mut Snippet<'_>, name: &str, operands: &[String], ty: Type<'_>) -> String {
-    let ty = ty.to_string();
-    let arguments: Vec<_> = operands.iter().map(|operand| (&**operand, &*ty)).collect();
-    code.call(&format!("math_{name}_{ty}"), &arguments, &ty)
+fn library_call(op: Op<'_>, name: &str, lowering: &Lowering<'_>) -> Outcome<()> {
+    let ty = types::lanes(op.results()[0].ty()).0;
+    let (Some(math), Kind::Float(float)) = (Math::named(name), Kind::of(ty)) else {
+        return Err(lowering
+            .unsupported(op)
+            .note(format!("no library has `{name}` for {ty}"))
+            .into());
+    };
+    each_lane(
+        op,
+        &[&|code, x, _| {
+            code.call(
+                Function::Math(math, float),
+                &x.iter().map(String::as_str).collect::<Vec<_>>(),
+            )
+        }],
+    )
 }
 
 /// MLIR's GPU conversions forbid these intrinsics, for fear of code generators that lack them. The
@@ -144,51 +152,35 @@ pub(in crate::front::mlir) fn hide_intrinsics(root: Op<'_>) -> Outcome<()> {
     Ok(())
 }
 
-/// A whole power, by squaring.
+/// A whole power of scalars, in a form that `convert-math-to-funcs` takes. It knows no `index`, and
+/// would divide by zero for a negative power of 0, which here is 0 like that of 2.
 fn power(
     code: &mut Snippet<'_>,
+    name: &str,
     operands: &[String],
     types: &[Type<'_>],
-    is_float: bool,
+    lowering: &Lowering<'_>,
 ) -> String {
-    let ([base, exponent], [ty, int]) = (operands, types) else {
-        unreachable!("a power has two operands")
-    };
-    let multiply = if is_float { "arith.mulf" } else { "arith.muli" };
-    let (unit, zero, one) = (
-        code.constant(if is_float { "1.0" } else { "1" }, ty),
-        code.constant(0, int),
-        code.constant(1, int),
-    );
-    let is_negative = op!(code, "arith.cmpi slt, {exponent}, {zero} : {int}");
-    let negated = op!(code, "arith.subi {zero}, {exponent} : {int}");
-    let count = op!(code, "arith.select {is_negative}, {negated}, {exponent} : {int}");
-    let [results, product, square, left, next_product, next_square, next_left] =
-        [(); 7].map(|()| code.fresh());
-    let state = format!("{ty}, {ty}, {int}");
-    text!(
-        code,
-        "{results}:3 = scf.while ({product} = {unit}, {square} = {base}, {left} = {count}) : ({state}) -> ({state}) {{"
-    );
-    let more = op!(code, "arith.cmpi ne, {left}, {zero} : {int}");
-    text!(code, "scf.condition({more}) {product}, {square}, {left} : {state} }} do {{");
-    text!(code, "^next({next_product}: {ty}, {next_square}: {ty}, {next_left}: {int}):");
-    let bit = op!(code, "arith.andi {next_left}, {one} : {int}");
-    let is_odd = op!(code, "arith.cmpi ne, {bit}, {zero} : {int}");
-    let multiplied = op!(code, "{multiply} {next_product}, {next_square} : {ty}");
-    let product = op!(code, "arith.select {is_odd}, {multiplied}, {next_product} : {ty}");
-    let square = op!(code, "{multiply} {next_square}, {next_square} : {ty}");
-    let left = op!(code, "arith.shrui {next_left}, {one} : {int}");
-    text!(code, "scf.yield {product}, {square}, {left} : {state} }}");
-
-    let reciprocal = if is_float {
-        op!(code, "arith.divf {unit}, {results}#0 : {ty}")
+    let [(base, ty), (exponent, int)] =
+        [0, 1].map(|at| match (&operands[at], lowering.index_type()) {
+            (value, int) if types[at].is_index() => {
+                (op!(code, "arith.index_cast {value} : index to {int}"), int)
+            }
+            (value, _) => (value.clone(), types[at].to_string()),
+        });
+    if name == "fpowi" {
+        return op!(code, "math.fpowi {base}, {exponent} : {ty}, {int}");
+    }
+    let zero = code.constant(0, &ty);
+    let is_zero = op!(code, "arith.cmpi eq, {base}, {zero} : {ty}");
+    let is_negative = op!(code, "arith.cmpi slt, {exponent}, {zero} : {ty}");
+    let would_divide = op!(code, "arith.andi {is_zero}, {is_negative} : i1");
+    let one = code.constant(1, &ty);
+    let exponent = op!(code, "arith.select {would_divide}, {one}, {exponent} : {ty}");
+    let result = op!(code, "math.ipowi {base}, {exponent} : {ty}");
+    if types[0].is_index() {
+        op!(code, "arith.index_cast {result} : {ty} to index")
     } else {
-        // Only 1 and -1 have a whole reciprocal, and it is their own.
-        let shifted = op!(code, "arith.addi {base}, {one} : {ty}");
-        let two = code.constant(2, ty);
-        let is_small = op!(code, "arith.cmpi ule, {shifted}, {two} : {ty}");
-        op!(code, "arith.select {is_small}, {results}#0, {zero} : {ty}")
-    };
-    op!(code, "arith.select {is_negative}, {reciprocal}, {results}#0 : {ty}")
+        result
+    }
 }

@@ -1,6 +1,10 @@
 //! The operations on tensor-core matrices that MLIR crashes on, or lowers for SPIR-V alone.
 
+use melior::ir::Type;
+
 use super::{Lowering, Op, Outcome, Snippet, op};
+use crate::front::mlir::ir::{Kind, matrix_element};
+use crate::interface::Float;
 
 pub(in crate::front::mlir) fn matrices(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     for op in root.walk() {
@@ -14,17 +18,13 @@ pub(in crate::front::mlir) fn matrices(root: Op<'_>, lowering: &Lowering<'_>) ->
         }
         let refuse =
             || lowering.unsupported(op).note(format!("there is no `{kind}` on such a matrix"));
-        let mut types = op.operands().into_iter().map(|value| value.ty().to_string());
+        let mut types = op.operands().into_iter().map(|value| value.ty());
         let fragment = types.find_map(Fragment::of).ok_or_else(refuse)?;
 
         let mut code = Snippet::before(op);
         let operands = op.operands().into_iter().map(|value| {
             let name = code.input(value);
-            if value.ty().to_string() == fragment.matrix {
-                fragment.unpack(&mut code, &name)
-            } else {
-                name
-            }
+            if value.ty() == fragment.matrix { fragment.unpack(&mut code, &name) } else { name }
         });
         let (operands, scalar, flat) = (Vec::from_iter(operands), fragment.scalar, fragment.flat());
         let elements = match (&*kind, &*operands) {
@@ -42,7 +42,7 @@ pub(in crate::front::mlir) fn matrices(root: Op<'_>, lowering: &Lowering<'_>) ->
             ("divs" | "divu", [a, b]) => op!(code, "arith.{kind}i {a}, {b} : {flat}"),
             ("negatef", [a]) => op!(code, "arith.negf {a} : {flat}"),
             ("negates", [a]) => {
-                let zeros = code.constant(0, &flat);
+                let zeros = code.constant("dense<0>", &flat);
                 op!(code, "arith.subi {zeros}, {a} : {flat}")
             }
             _ => return Err(refuse().into()),
@@ -54,23 +54,21 @@ pub(in crate::front::mlir) fn matrices(root: Op<'_>, lowering: &Lowering<'_>) ->
 }
 
 /// The registers in which a thread holds its part of a matrix, whatever the shape.
-struct Fragment {
-    matrix: String,
-    scalar: &'static str,
+struct Fragment<'c> {
+    matrix: Type<'c>,
+    scalar: Type<'c>,
     registers: usize,
     /// The elements in each register.
     lanes: usize,
 }
 
-impl Fragment {
-    fn of(matrix: String) -> Option<Self> {
-        let scalar = ["f16", "f32", "i32", "f64"]
-            .into_iter()
-            .find(|it| matrix.contains(&format!("x{it}, ")))?;
-        let (registers, lanes) = match (scalar, matrix.contains("COp")) {
-            ("f16", is_sum) => (if is_sum { 4 } else { 8 }, 2),
-            ("f64", true) => (2, 1),
-            (_, true) => (8, 1),
+impl<'c> Fragment<'c> {
+    fn of(matrix: Type<'c>) -> Option<Self> {
+        let (scalar, is_sum) = matrix_element(matrix)?;
+        let (registers, lanes) = match (Kind::of(scalar), is_sum) {
+            (Kind::Float(Float::F16), _) => (if is_sum { 4 } else { 8 }, 2),
+            (Kind::Float(Float::F64), true) => (2, 1),
+            (Kind::Float(Float::F32) | Kind::Integer { bits: 32, .. }, true) => (8, 1),
             _ => return None,
         };
         Some(Self { matrix, scalar, registers, lanes })
@@ -84,7 +82,7 @@ impl Fragment {
     /// The type of a register as a vector, as LLVM has it, and the struct of them all.
     fn types(&self) -> [String; 3] {
         let row = format!("vector<{}x{}>", self.lanes, self.scalar);
-        let register = if self.lanes == 1 { self.scalar.to_owned() } else { row.clone() };
+        let register = if self.lanes == 1 { self.scalar.to_string() } else { row.clone() };
         let whole = format!("!llvm.struct<({})>", vec![&*register; self.registers].join(", "));
         [row, register, whole]
     }

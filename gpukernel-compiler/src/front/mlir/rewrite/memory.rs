@@ -3,10 +3,10 @@
 use melior::ir::r#type::MemRefType;
 use melior::ir::{ShapedTypeLike, TypeLike};
 
-use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
+use super::{Function, Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::extract::is_function;
-use crate::front::mlir::ir::strides_and_offset;
-use crate::front::mlir::signature::{KERNEL, is_contiguous};
+use crate::front::mlir::ir::{is_contiguous, strides_and_offset};
+use crate::front::mlir::signature::KERNEL;
 use crate::front::mlir::types::{self, Space};
 
 /// The most elements that a `memref.alloc` may have to be moved to the stack.
@@ -217,7 +217,7 @@ pub(in crate::front::mlir) fn dynamic_shared_memory(
         let mut code = Snippet::before(op);
         code.global(SYMBOL, format!("llvm.mlir.global external @{SYMBOL}() {{addr_space = 3 : i32, alignment = {DYNAMIC_ALIGNMENT}}} : !llvm.array<0 x i8>"));
         let start = op!(code, "llvm.mlir.addressof @{SYMBOL} : !llvm.ptr<3>");
-        let bytes = code.call("dynamic_shared_bytes", &[], "i32");
+        let bytes = code.call(Function::DynamicSharedBytes, &[]);
         let index = lowering.index_type();
         let bytes =
             if index == "i32" { bytes } else { op!(code, "arith.extui {bytes} : i32 to {index}") };

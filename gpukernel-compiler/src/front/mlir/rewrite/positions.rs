@@ -1,38 +1,37 @@
 //! A thread's position, and barriers.
 
-use super::{Lowering, Op, Outcome, Snippet, op};
+use super::{Function, Lowering, Op, Outcome, Snippet, op};
 use crate::front::mlir::signature::{KERNEL, known_size};
+use crate::interface::Axis;
+use crate::interface::Position::{self, BlockDim, BlockId, ThreadId};
 
 pub(in crate::front::mlir) fn positions(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let size = lowering.settings.subgroup_size;
     for op in root.walk().into_iter().filter(|op| op.dialect() == "gpu") {
         let mut code = Snippet::before(op);
-        let axis = op.keyword("dimension").unwrap_or_default();
+        let axis = op.keyword("dimension").and_then(|name| Axis::named(&name)).unwrap_or(Axis::X);
         let result = match &op.name()["gpu.".len()..] {
             "barrier" => {
-                code.call("barrier", &[], "()");
+                code.call(Function::Barrier, &[]);
                 code.replace(&[])?;
                 continue;
             }
-            name @ ("thread_id" | "block_id" | "block_dim" | "grid_dim") => {
-                read(&mut code, op, name, &axis)
-            }
             "global_id" => {
-                let [block, width, thread] = ["block_id", "block_dim", "thread_id"]
-                    .map(|name| read(&mut code, op, name, &axis));
+                let [block, width, thread] = [BlockId, BlockDim, ThreadId]
+                    .map(|position| read(&mut code, op, position, axis));
                 let start = op!(code, "arith.muli {block}, {width} overflow<nsw, nuw> : index");
                 op!(code, "arith.addi {start}, {thread} overflow<nsw, nuw> : index")
             }
             "lane_id" => {
-                let lane = code.call("lane_id", &[], "i32");
+                let lane = code.call(Function::LaneId, &[]);
                 op!(code, "arith.index_castui {lane} : i32 to index")
             }
             "subgroup_size" => code.constant(size, "index"),
             "subgroup_id" => {
                 let mut linear = code.constant(0, "index");
-                for axis in ["z", "y", "x"] {
+                for axis in Axis::ALL.into_iter().rev() {
                     let [width, thread] =
-                        ["block_dim", "thread_id"].map(|name| read(&mut code, op, name, axis));
+                        [BlockDim, ThreadId].map(|position| read(&mut code, op, position, axis));
                     let start =
                         op!(code, "arith.muli {linear}, {width} overflow<nsw, nuw> : index");
                     linear = op!(code, "arith.addi {start}, {thread} overflow<nsw, nuw> : index");
@@ -41,14 +40,17 @@ pub(in crate::front::mlir) fn positions(root: Op<'_>, lowering: &Lowering<'_>) -
                 op!(code, "arith.divui {linear}, {size} : index")
             }
             "num_subgroups" => {
-                let [x, y, z] = ["x", "y", "z"].map(|axis| read(&mut code, op, "block_dim", axis));
+                let [x, y, z] = Axis::ALL.map(|axis| read(&mut code, op, BlockDim, axis));
                 let [size, slack] = [size, size - 1].map(|number| code.constant(number, "index"));
                 let plane = op!(code, "arith.muli {x}, {y} overflow<nsw, nuw> : index");
                 let threads = op!(code, "arith.muli {plane}, {z} overflow<nsw, nuw> : index");
                 let padded = op!(code, "arith.addi {threads}, {slack} overflow<nsw, nuw> : index");
                 op!(code, "arith.divui {padded}, {size} : index")
             }
-            _ => continue,
+            name => match Position::named(name) {
+                Some(position) => read(&mut code, op, position, axis),
+                None => continue,
+            },
         };
         code.replace(&[&result])?;
     }
@@ -62,14 +64,13 @@ pub(super) fn stated_size(op: Op<'_>, of: &str) -> Option<[u32; 3]> {
 }
 
 /// One number of the position as an index, which is a constant where the function's sizes fix it.
-fn read(code: &mut Snippet<'_>, op: Op<'_>, name: &str, axis: &str) -> String {
-    let of = if matches!(name, "thread_id" | "block_dim") { "block" } else { "grid" };
-    let size = stated_size(op, of).zip("xyz".find(axis)).map(|(sizes, axis)| sizes[axis]);
-    match size {
-        Some(size) if name.ends_with("_dim") => code.constant(size, "index"),
+fn read(code: &mut Snippet<'_>, op: Op<'_>, position: Position, axis: Axis) -> String {
+    let sizes = stated_size(op, if position.is_of_grid() { "grid" } else { "block" });
+    match sizes.map(|sizes| sizes[axis as usize]) {
+        Some(size) if position.is_size() => code.constant(size, "index"),
         Some(1) => code.constant(0, "index"),
         _ => {
-            let number = code.call(&format!("{name}_{axis}"), &[], "i32");
+            let number = code.call(Function::Position(position, axis), &[]);
             op!(code, "arith.index_castui {number} : i32 to index")
         }
     }

@@ -1,11 +1,11 @@
 //! Printing, and assertions.
 
-use gpukernel_model::Backend;
-use melior::ir::TypeLike;
+use melior::ir::Type;
 
 use super::elements::scalars;
-use super::{Lowering, Op, Outcome, Snippet, op, text};
+use super::{Function, Lowering, Op, Outcome, Snippet, op, text};
 use crate::front::mlir::extract::is_function;
+use crate::front::mlir::ir::Kind;
 use crate::front::mlir::types;
 
 pub(in crate::front::mlir) fn printing(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
@@ -16,7 +16,7 @@ pub(in crate::front::mlir) fn printing(root: Op<'_>, lowering: &Lowering<'_>) ->
                 let values: Vec<_> = op
                     .operands()
                     .into_iter()
-                    .map(|value| (code.input(value), value.ty().to_string()))
+                    .map(|value| (code.input(value), value.ty()))
                     .collect();
                 printf(&mut code, &op.text("format").unwrap_or_default(), values, lowering);
             }
@@ -33,34 +33,23 @@ pub(in crate::front::mlir) fn printing(root: Op<'_>, lowering: &Lowering<'_>) ->
 fn printf(
     code: &mut Snippet<'_>,
     format: &str,
-    values: Vec<(String, String)>,
+    values: Vec<(String, Type<'_>)>,
     lowering: &Lowering<'_>,
 ) {
     let format = code.string(format);
-    let (mut names, mut types) = (vec![format], vec!["!llvm.ptr".to_owned()]);
-    for (name, ty) in values {
-        let signless = if ty == "index" {
-            lowering.index_type()
-        } else {
-            ty.replacen("ui", "i", 1).replacen("si", "i", 1)
-        };
-        names.push(match ty.as_str() {
-            "index" => op!(code, "arith.index_cast {name} : index to {signless}"),
-            _ if ty == signless => name,
-            _ => op!(code, "builtin.unrealized_conversion_cast {name} : {ty} to {signless}"),
-        });
-        types.push(signless);
-    }
-    code.global(
-        "__gpukernel_printf",
-        "llvm.func @__gpukernel_printf(!llvm.ptr, ...) -> i32".to_owned(),
-    );
-    op!(
-        code,
-        "llvm.call @__gpukernel_printf({}) vararg(!llvm.func<i32 (ptr, ...)>) : ({}) -> i32",
-        names.join(", "),
-        types.join(", ")
-    );
+    let values = values.into_iter().map(|(name, ty)| match Kind::of(ty) {
+        Kind::Index => {
+            let int = lowering.index_type();
+            (op!(code, "arith.index_cast {name} : index to {int}"), int)
+        }
+        Kind::Integer { bits, .. } => (
+            op!(code, "builtin.unrealized_conversion_cast {name} : {ty} to i{bits}"),
+            format!("i{bits}"),
+        ),
+        _ => (name, ty.to_string()),
+    });
+    let values: Vec<_> = values.collect();
+    code.call_with_more(Function::Printf, &[&format], &values);
 }
 
 /// Prints as MLIR's host runtime does: `( 1, 2 )`.
@@ -70,15 +59,14 @@ fn vector_print<'m>(code: &mut Snippet<'m>, op: Op<'m>, lowering: &Lowering<'_>)
     if let Some(&value) = op.operands().first() {
         let (name, ty) = (code.input(value), value.ty());
         let (scalar, shape) = types::lanes(ty);
-        let conversion = match scalar.to_string() {
-            _ if scalar.is_float() => "%g",
-            spelling if spelling.starts_with('u') || spelling == "index" => "%llu",
+        let conversion = match Kind::of(scalar) {
+            Kind::Float(_) | Kind::OtherFloat(_) => "%g",
+            Kind::Index | Kind::Integer { is_unsigned: true, .. } => "%llu",
             _ => "%lld",
         };
         let row = |row: String, &size: &u64| format!("( {} )", vec![row; size as usize].join(", "));
         format += &shape.iter().flatten().rev().fold(conversion.to_owned(), row);
-        values =
-            scalars(code, &name, ty).into_iter().map(|name| (name, scalar.to_string())).collect();
+        values = scalars(code, &name, ty).into_iter().map(|name| (name, scalar)).collect();
     }
     let punctuation = match op.keyword("punctuation").as_deref() {
         Some("no_punctuation") => "",
@@ -88,7 +76,16 @@ fn vector_print<'m>(code: &mut Snippet<'m>, op: Op<'m>, lowering: &Lowering<'_>)
         _ if op.attribute("stringLiteral").is_some() => "",
         _ => "\n",
     };
-    printf(code, &(format + punctuation), values, lowering);
+    // NVIDIA prints at most 32 values at a time. With values, each `%` starts a conversion.
+    let (mut rest, mut later) = (format + punctuation, Vec::new());
+    for (index, values) in values.chunks(32).enumerate().skip(1).rev() {
+        let (start, _) = rest.match_indices('%').nth(32 * index).unwrap_or_default();
+        later.push((rest.split_off(start), values.to_vec()));
+    }
+    values.truncate(32);
+    for (format, values) in [(rest, values)].into_iter().chain(later.into_iter().rev()) {
+        printf(code, &format, values, lowering);
+    }
 }
 
 fn assert<'m>(code: &mut Snippet<'m>, op: Op<'m>, lowering: &Lowering<'_>) {
@@ -99,10 +96,10 @@ fn assert<'m>(code: &mut Snippet<'m>, op: Op<'m>, lowering: &Lowering<'_>) {
         .unwrap_or(&lowering.source.name);
     let function =
         op.ancestors().find(|&op| is_function(op)).and_then(Op::symbol).unwrap_or_default();
-    // Only NVIDIA prints the position from the image, so the others stay the same when lines move.
-    let (file, line) = match lowering.settings.backend {
-        Backend::Nvvm => (file, position.as_ref().map_or(0, |position| position.line)),
-        _ => ("", 0),
+    // An image that would not print the position stays the same when lines move.
+    let (file, line) = match lowering.settings.form.prints_assertions {
+        true => (file, position.as_ref().map_or(0, |position| position.line)),
+        false => ("", 0),
     };
 
     let holds = code.input(op.operands()[0]);
@@ -110,10 +107,6 @@ fn assert<'m>(code: &mut Snippet<'m>, op: Op<'m>, lowering: &Lowering<'_>) {
     let [message, file, function] =
         [&op.text("msg").unwrap_or_default(), file, &function].map(|text| code.string(text));
     let line = code.constant(line, "i32");
-    code.call(
-        "assert_fail",
-        &[(&message, "!llvm.ptr"), (&file, "!llvm.ptr"), (&line, "i32"), (&function, "!llvm.ptr")],
-        "()",
-    );
+    code.call(Function::AssertFail, &[&message, &file, &line, &function]);
     text!(code, "}}");
 }

@@ -7,9 +7,10 @@ use super::lanes::{Lanes, Mask};
 use super::memory::{runs_once, shared_variable};
 use super::positions::stated_size;
 use super::subgroups::{Words, lowest_lane};
-use super::{Lowering, Op, Outcome, Snippet, op, text};
+use super::{Function, Lowering, Op, Outcome, Snippet, op, text};
 use crate::front::mlir::snippet::scope;
 use crate::front::mlir::types;
+use crate::interface::Shuffle;
 
 /// The most threads in a block.
 const MAX_THREADS: u32 = 1024;
@@ -109,7 +110,7 @@ impl Reduction<'_> {
     fn butterfly(&self, code: &mut Snippet<'_>, mask: &str, value: &str) -> String {
         self.distances.iter().fold(value.to_owned(), |own, distance| {
             let distance = code.constant(distance, "i32");
-            let other = self.words.shuffle(code, "xor", mask, &own, &distance);
+            let other = self.words.shuffle(code, Shuffle::Xor, mask, &own, &distance);
             self.combine.apply(code, &own, &other, &self.words.ty)
         })
     }
@@ -117,7 +118,7 @@ impl Reduction<'_> {
     /// A butterfly has holes where lanes are missing, so all lanes read each one that is there.
     fn lane_by_lane(&self, code: &mut Snippet<'_>, mask: &str, value: &str) -> String {
         let ty = &self.words.ty;
-        let lane = code.call("lane_id", &[], "i32");
+        let lane = code.call(Function::LaneId, &[]);
         let cluster_bits = code.constant(!self.distances.iter().sum::<u32>() as i32, "i32");
         let (none, one, same) =
             (code.constant(0, "i64"), code.constant(1, "i64"), code.constant(0, "i32"));
@@ -131,7 +132,7 @@ impl Reduction<'_> {
             "{results}:3 = scf.while ({left} = {mask}, {sum} = {value}, {started} = {no}) : ({types}) -> ({types}) {{"
         );
         let from = lowest_lane(code, &left);
-        let theirs = self.words.shuffle(code, "idx", mask, value, &from);
+        let theirs = self.words.shuffle(code, Shuffle::Idx, mask, value, &from);
         let difference = op!(code, "arith.xori {from}, {lane} : i32");
         let difference = op!(code, "arith.andi {difference}, {cluster_bits} : i32");
         let is_ours = op!(code, "arith.cmpi eq, {difference}, {same} : i32");

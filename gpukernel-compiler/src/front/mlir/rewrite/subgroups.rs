@@ -3,8 +3,9 @@
 use melior::ir::{Type, TypeLike};
 
 use super::lanes::{Lanes, Mask};
-use super::{Lowering, Op, Outcome, Snippet, Value, op, reductions};
+use super::{Function, Lowering, Op, Outcome, Snippet, Value, op, reductions};
 use crate::front::mlir::types;
+use crate::interface::Shuffle;
 
 /// The operations that need to know which lanes run them.
 pub(in crate::front::mlir) const NEED_LANES: &[&str] = &[
@@ -67,11 +68,10 @@ impl Words {
         Some(Self { ty: ty.to_string(), steps: steps.into(), count })
     }
 
-    /// Shuffles `value` by `mode`, which is `idx`, `xor`, `up` or `down`.
     pub(super) fn shuffle(
         &self,
         code: &mut Snippet<'_>,
-        mode: &str,
+        mode: Shuffle,
         lanes: &str,
         value: &str,
         by: &str,
@@ -93,11 +93,7 @@ impl Words {
         for at in 0..self.count {
             let at = code.constant(at, "i32");
             let word = op!(code, "llvm.extractelement {words}[{at} : i32] : {vector}");
-            let word = code.call(
-                &format!("shuffle_{mode}"),
-                &[(lanes, "i64"), (&word, "i32"), (by, "i32")],
-                "i32",
-            );
+            let word = code.call(Function::Shuffle(mode), &[lanes, &word, by]);
             words = op!(code, "llvm.insertelement {word}, {words}[{at} : i32] : {vector}");
         }
         steps()
@@ -114,14 +110,19 @@ fn shuffling<'m>(op: Op<'m>, width: Option<i64>, lanes: &mut Lanes<'m>) -> Outco
 /// The lanes past `width` get an unspecified value. Here each run of `width` lanes shuffles within
 /// itself, as in CUDA, so that code written for 32 lanes still reduces each half of 64.
 fn shuffle<'m>(op: Op<'m>, words: &Words, lanes: &mut Lanes<'m>) -> Outcome<()> {
-    let (operands, mode) = (op.operands(), op.keyword("mode").unwrap_or_default());
+    let (operands, name) = (op.operands(), op.keyword("mode").unwrap_or_default());
+    let mode =
+        Shuffle::ALL.into_iter().find(|it| it.name() == name).expect("MLIR has the same four");
     let is_size = |value: Value<'_>| {
         value.definer().is_some_and(|cast| {
             cast.operands()
                 .first()
                 .and_then(|it| it.definer())
                 .is_some_and(|it| it.name() == "gpu.subgroup_size")
-                && cast.name().contains("cast")
+                && matches!(
+                    cast.name(),
+                    "arith.index_cast" | "arith.index_castui" | "index.casts" | "index.castu"
+                )
         })
     };
     let stated =
@@ -133,7 +134,7 @@ fn shuffle<'m>(op: Op<'m>, words: &Words, lanes: &mut Lanes<'m>) -> Outcome<()> 
     let (mask, size, lane) = (
         lanes.name(&mut code, mask),
         code.constant(lanes.size, "i32"),
-        code.call("lane_id", &[], "i32"),
+        code.call(Function::LaneId, &[]),
     );
     let width = op!(code, "arith.minui {width}, {size} : i32");
     // The run that the lane is in starts at a multiple of the width, if that is a power of two.
@@ -143,11 +144,11 @@ fn shuffle<'m>(op: Op<'m>, words: &Words, lanes: &mut Lanes<'m>) -> Outcome<()> 
     let is_power = op!(code, "arith.cmpi ult, {common}, {one} : i32");
     let wrapped = op!(code, "arith.andi {lane}, {below} : i32");
     let place = op!(code, "arith.select {is_power}, {wrapped}, {lane} : i32");
-    let source = match mode.as_str() {
-        "xor" => op!(code, "arith.xori {place}, {offset} : i32"),
-        "up" => op!(code, "arith.subi {place}, {offset} : i32"),
-        "down" => op!(code, "arith.addi {place}, {offset} : i32"),
-        _ => offset.clone(),
+    let source = match mode {
+        Shuffle::Xor => op!(code, "arith.xori {place}, {offset} : i32"),
+        Shuffle::Up => op!(code, "arith.subi {place}, {offset} : i32"),
+        Shuffle::Down => op!(code, "arith.addi {place}, {offset} : i32"),
+        Shuffle::Idx => offset.clone(),
     };
     let exists = op!(code, "arith.cmpi ult, {source}, {width} : i32");
     let takes_part = op!(code, "arith.cmpi ult, {lane}, {width} : i32");
@@ -158,12 +159,12 @@ fn shuffle<'m>(op: Op<'m>, words: &Words, lanes: &mut Lanes<'m>) -> Outcome<()> 
     };
 
     let result = if stated >= Some(lanes.size.into()) {
-        words.shuffle(&mut code, &mode, &mask, &value, &offset)
+        words.shuffle(&mut code, mode, &mask, &value, &offset)
     } else {
         let start = op!(code, "arith.subi {lane}, {place} : i32");
         let from = op!(code, "arith.addi {start}, {source} : i32");
         let from = op!(code, "arith.select {exists}, {from}, {lane} : i32");
-        words.shuffle(&mut code, "idx", &mask, &value, &from)
+        words.shuffle(&mut code, Shuffle::Idx, &mask, &value, &from)
     };
     code.replace(&[&result, &valid])
 }
@@ -178,7 +179,7 @@ fn rotate<'m>(op: Op<'m>, words: &Words, lanes: &mut Lanes<'m>) -> Outcome<()> {
     let (value, mask, lane) = (
         code.input(op.operands()[0]),
         lanes.name(&mut code, mask),
-        code.call("lane_id", &[], "i32"),
+        code.call(Function::LaneId, &[]),
     );
     let [offset, width, low, high] = [op.integer("offset").unwrap_or(0), width, width - 1, -width]
         .map(|number| code.constant(number, "i32"));
@@ -186,7 +187,7 @@ fn rotate<'m>(op: Op<'m>, words: &Words, lanes: &mut Lanes<'m>) -> Outcome<()> {
     let place = op!(code, "arith.andi {moved}, {low} : i32");
     let start = op!(code, "arith.andi {lane}, {high} : i32");
     let from = op!(code, "arith.ori {start}, {place} : i32");
-    let result = words.shuffle(&mut code, "idx", &mask, &value, &from);
+    let result = words.shuffle(&mut code, Shuffle::Idx, &mask, &value, &from);
     let valid = op!(code, "arith.cmpi ult, {lane}, {width} : i32");
     code.replace(&[&result, &valid])
 }
@@ -199,7 +200,7 @@ fn broadcast<'m>(op: Op<'m>, words: &Words, lanes: &mut Lanes<'m>) -> Outcome<()
         Some(&lane) => code.input(lane),
         None => lowest_lane(&mut code, &mask),
     };
-    let result = words.shuffle(&mut code, "idx", &mask, &value, &from);
+    let result = words.shuffle(&mut code, Shuffle::Idx, &mask, &value, &from);
     code.replace(&[&result])
 }
 

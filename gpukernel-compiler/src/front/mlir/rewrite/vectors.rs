@@ -56,6 +56,7 @@ pub(in crate::front::mlir) fn vectors(module: &mut Module<'_>) -> Outcome<()> {
             "unroll_to_elements",
         ],
     )?;
+    module.lower_steps_and_slices();
     accesses(module.root())?;
     unroll(module.root())
 }

@@ -21,7 +21,13 @@ pub(super) fn read(bytes: &[u8]) -> Image {
         Some(Kernel::new(symbol, params(section.data().unwrap())))
     });
     let (target, kernels) = (format!("sm_{chip}"), kernels.collect());
-    Image { format: "cubin", target, ptx_version: None, kernels }
+    Image {
+        format: "cubin",
+        target,
+        ptx_version: None,
+        kernels,
+        variables: super::variables(file.symbols()),
+    }
 }
 
 fn params(mut attributes: &[u8]) -> Vec<std::ops::Range<usize>> {

@@ -1,7 +1,7 @@
 //! Reads the metadata note of an AMD code object.
 
-use object::LittleEndian as Le;
 use object::read::elf::{ElfFile64, ProgramHeader};
+use object::{LittleEndian as Le, Object};
 use serde::Deserialize;
 
 use super::{Image, Kernel};
@@ -53,5 +53,11 @@ pub(super) fn read(bytes: &[u8]) -> Image {
             Kernel { max_threads, block, ..Kernel::new(&name, params.collect()) }
         });
     let target = metadata.target.strip_prefix("amdgcn-amd-amdhsa--").unwrap().to_owned();
-    Image { format: "hsaco", target, ptx_version: None, kernels: kernels.collect() }
+    Image {
+        format: "hsaco",
+        target,
+        ptx_version: None,
+        kernels: kernels.collect(),
+        variables: super::variables(file.dynamic_symbols()),
+    }
 }

@@ -9,11 +9,24 @@ pub(super) fn read(text: &str) -> Image {
         target: word(".target").split(',').next().unwrap().to_owned(),
         ptx_version: Some(word(".version").replace('.', "").parse().unwrap()),
         kernels: text.split(".entry ").skip(1).map(kernel).collect(),
+        variables: text.lines().filter_map(variable).collect(),
     }
 }
 
 fn directive<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     text.lines().find_map(|line| line.trim().strip_prefix(name)).map(str::trim)
+}
+
+fn variable(line: &str) -> Option<(String, usize)> {
+    let words: Vec<_> = line.split([' ', ';']).collect();
+    let [".visible", ".global" | ".const", ".align", _, ty, name, ..] = words[..] else {
+        return None;
+    };
+    let (name, length) = name.trim_end_matches(']').split_once('[').unwrap_or((name, "1"));
+    Some((
+        name.to_owned(),
+        ty[2..].parse::<usize>().unwrap() / 8 * length.parse::<usize>().unwrap(),
+    ))
 }
 
 /// `text` starts after `.entry`.

@@ -1,0 +1,5 @@
+//! Compiles and embeds the kernels.
+
+fn main() {
+    gpukernel_build::build();
+}

@@ -1,0 +1,1 @@
+@table = addrspace(1) global float 2.5
