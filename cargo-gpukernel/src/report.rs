@@ -29,6 +29,8 @@ pub(crate) struct Row {
     #[serde(flatten)]
     figures: Figures,
     baseline: Option<Figures>,
+    /// Its instructions for tensor cores that the chip computes without any.
+    emulated: Vec<String>,
 }
 
 /// What a kernel uses. The cpu has no figures of machine code.
@@ -92,6 +94,7 @@ pub(crate) fn rows(
                 change: None,
                 figures: figures(image, kernel, resources, image_bytes),
                 baseline: None,
+                emulated: kernel.emulated.clone(),
             }
         }));
     }

@@ -24,6 +24,7 @@ mod rocdl;
 mod symbols;
 #[cfg(test)]
 mod tests;
+mod translate;
 mod wide;
 
 use std::collections::HashMap;
@@ -65,6 +66,12 @@ pub(crate) struct Traits {
     solitary: &'static [&'static str],
     /// The scope of an atomic that is for all threads of one device.
     device_scope: &'static str,
+    /// The same for one block.
+    block_scope: &'static str,
+    /// Whether what is NVIDIA's has to be translated for it.
+    translates: bool,
+    /// How the constraints of its own inline assembly can start, where that is taken.
+    register_classes: &'static str,
     /// The most that a parameter is aligned to, unless it asks for more.
     max_param_align: u64,
     /// The address space of the stack, in its data layout.
@@ -209,6 +216,9 @@ fn prepare(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome<()> {
         ));
     }
     symbols::prune(build, unit)?;
+    if build.traits.translates {
+        translate::from_nvidia(build, unit)?;
+    }
     build.may_abort = blame::may_abort(unit);
     build.has_assembly = unit.has_assembly()
         || unit.instructions().into_iter().filter_map(Value::callee).any(Value::is_inline_asm);

@@ -31,6 +31,12 @@ pub(crate) enum Function {
     LaneId,
     /// The dynamic shared memory that the launch asked for.
     DynamicSharedBytes,
+    /// The generic address of the place in shared memory whose own address has these lowest bits.
+    SharedToGeneric,
+    /// Whether a generic address is in shared memory.
+    IsShared,
+    /// A count of some kind of ticks, which only grows.
+    Clock,
     /// Waits for the block.
     Barrier,
     /// Waits for the grid. It is the same code on every chip, and makes its kernel cooperative.
@@ -124,6 +130,9 @@ impl Function {
         let others = [
             LaneId,
             DynamicSharedBytes,
+            SharedToGeneric,
+            IsShared,
+            Clock,
             Barrier,
             GridBarrier,
             SubgroupBarrier,
@@ -163,6 +172,9 @@ impl Function {
         let lanes = ("lanes", I64);
         match self {
             Self::Position(..) | Self::LaneId | Self::DynamicSharedBytes => of(&[], Some(I32)),
+            Self::SharedToGeneric => of(&[("address", I32)], Some(I64)),
+            Self::IsShared => of(&[("address", I64)], Some(Bool)),
+            Self::Clock => of(&[], Some(I64)),
             Self::Barrier => {
                 Definition { waits_for: Some(Group::Block), orders_memory: true, ..of(&[], None) }
             }
@@ -193,6 +205,9 @@ impl Function {
             Self::Position(position, axis) => &format!("{}_{}", position.name(), axis.name()),
             Self::LaneId => "lane_id",
             Self::DynamicSharedBytes => "dynamic_shared_bytes",
+            Self::SharedToGeneric => "shared_to_generic",
+            Self::IsShared => "is_shared",
+            Self::Clock => "clock",
             Self::Barrier => "barrier",
             Self::GridBarrier => "grid_barrier",
             Self::SubgroupBarrier => "subgroup_barrier",

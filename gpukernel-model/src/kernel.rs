@@ -26,6 +26,9 @@ pub struct Kernel {
     /// What the machine code uses. PTX and host objects do not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resources: Option<Resources>,
+    /// Its instructions for tensor cores that this chip computes without any, as PTX names them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub emulated: Vec<String>,
 }
 
 impl Kernel {

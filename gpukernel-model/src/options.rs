@@ -110,6 +110,8 @@ options! {
         debug: bool = "debug" for Nvvm | Rocdl | Cpu;
         /// Whether the host side of a C++ source is compiled too.
         host_code: bool = "host-code" for Nvvm | Rocdl | Cpu;
+        /// The NVIDIA chip whose `__CUDA_ARCH__` a CUDA source gets.
+        cuda_arch: String = "cuda-arch" for Rocdl | Cpu;
         /// Whether accesses are checked against the memory that they are meant for.
         bounds_checks: bool = "bounds-checks" for Cpu;
         /// Whether accesses are checked against those of other threads.

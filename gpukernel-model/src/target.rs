@@ -122,6 +122,14 @@ impl Target {
         versions.map(PtxVersion).max()
     }
 
+    /// The chip that `cuda-arch` names.
+    pub fn cuda_arch(&self) -> Option<NvidiaChip> {
+        match self.options.cuda_arch.as_ref()?.parse().ok()? {
+            Chip::Nvidia(chip) => Some(chip),
+            Chip::Amd(_) | Chip::Cpu => None,
+        }
+    }
+
     /// The number of lanes in a subgroup.
     pub fn subgroup_size(&self) -> u32 {
         if self.options.wave64 == Some(true) { 64 } else { 32 }
@@ -133,6 +141,10 @@ impl Target {
         }
         if let Some(bits) = self.options.index_bits.filter(|bits| ![32, 64].contains(bits)) {
             refuse("index-bits", format!("`index-bits` cannot be {bits}"), "use 32 or 64")?;
+        }
+        if let Some(name) = self.options.cuda_arch.as_ref().filter(|_| self.cuda_arch().is_none()) {
+            let message = format!("`cuda-arch` cannot be `{name}`");
+            refuse("cuda-arch", message, "name one of NVIDIA's chips, such as `sm_80`")?;
         }
         if let Some(feature) = self.features().find(|feature| !feature.starts_with(['+', '-'])) {
             let help = format!("write `+{feature}` or `-{feature}`");

@@ -7,6 +7,7 @@ mod host_code;
 mod joining;
 mod options;
 mod signatures;
+mod translation;
 
 use gpukernel::{Argument, Launch};
 use gpukernel_model::Kernel;

@@ -51,13 +51,18 @@ fn cpp() -> Result<()> {
 /// Checks the headers of the common core as each kind of target reads them.
 fn tidy_common_core() -> Result<()> {
     let folder = "gpukernel-compiler/src/front/cpp/include";
-    for target in [
-        "-xcuda --offload-arch=sm_80 -U__NVPTX__ -D__GPUKERNEL_CPU__",
-        "-xhip --offload-arch=gfx942",
+    for (target, headers) in [
+        (
+            "-xcuda --offload-arch=sm_89 --cuda-feature=+ptx87 -U__NVPTX__ -D__GPUKERNEL_CPU__",
+            &["core", "groups", "fp8", "libraries", "matrices", "pipelines"][..],
+        ),
+        ("-xhip --offload-arch=gfx942", &["core", "groups", "more_halves"]),
     ] {
+        let headers =
+            String::from_iter(headers.iter().map(|it| format!("-include {folder}/{it}.h ")));
         let tidy = format!(
-            "--quiet --warnings-as-errors=* --header-filter={folder} {folder}/halves.h -- {target} \
-             -include {folder}/core.h -include {folder}/groups.h --offload-device-only -nogpuinc -nogpulib -fdeclspec \
+            "--quiet --warnings-as-errors=* --header-filter={folder} {folder}/constants.h -- {target} \
+             {headers}--offload-device-only -nogpuinc -nogpulib -fdeclspec \
              -D__GPUKERNEL_SUBGROUP_SIZE=64 -Wall -Wextra -Wno-pragma-once-outside-header"
         );
         command(llvm_tool("clang-tidy"), &tidy).run()?;

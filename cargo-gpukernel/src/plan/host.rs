@@ -37,10 +37,15 @@ impl Planner<'_> {
         let all: Vec<_> =
             targets.values().chain(&usual).filter(|_| found.language.has_host_side()).collect();
         let &first = all.iter().find(|it| shared(it).host_code.is_some())?;
-        if let Some(other) = all.iter().find(|it| shared(it) != shared(first)) {
+        let translated =
+            Vec::from_iter(all.iter().filter(|it| it.target.chip().backend() != Backend::Nvvm));
+        let cuda_arch = translated.first().and_then(|it| it.target.options().cuda_arch.clone());
+        let by_arch = translated.iter().find(|it| it.target.options().cuda_arch != cuda_arch);
+        let odd = all.iter().find(|it| shared(it) != shared(first)).map(|&it| (first, it));
+        if let Some((first, other)) = odd.or(by_arch.map(|&&it| (*translated[0], it))) {
             let (name, [a, b]) = (&found.info.name, [first, other].map(|it| it.target.chip()));
             let error = Diagnostic::error(format!("`{name}` has one host side, but {a} and {b} read its source differently"))
-                .note("`host-code`, `defines`, `include-dirs` and `clang-args` must be the same for all its targets")
+                .note("`host-code`, `cuda-arch`, `defines`, `include-dirs` and `clang-args` must be the same for all its targets")
                 .help("let device code test `__CUDA_ARCH__`, `__AMDGCN__` or `__GPUKERNEL_CPU__`");
             self.report(error.at(other.location.clone()));
         }
@@ -55,8 +60,11 @@ impl Planner<'_> {
             };
         let debug = all.iter().any(|it| it.target.options().debug == Some(true)).then_some(true);
         let opt_level = all.iter().filter_map(|it| it.target.options().opt_level).min();
-        let target =
-            Target::new(chip.parse().ok()?, Options { debug, opt_level, ..shared(first) }).ok()?;
+        let target = Target::new(
+            chip.parse().ok()?,
+            Options { debug, opt_level, cuda_arch, ..shared(first) },
+        )
+        .ok()?;
         let side =
             HostSide { subgroup_sizes: all.iter().map(|it| it.target.subgroup_size()).collect() };
         Some(PlannedHost { planned: PlannedTarget { target, ..first.clone() }, side })

@@ -29,7 +29,7 @@ pub(crate) fn terminal(title: &str, rows: &[Row]) -> String {
         column.set_cell_alignment(CellAlignment::Right);
     }
     let table = shown(rows).next().map(|_| table.trim_fmt() + "\n").unwrap_or_default();
-    format!("{}\n{table}{}", printable(title), summary(rows))
+    format!("{}\n{table}{}{}", printable(title), emulations(rows, printable), summary(rows))
 }
 
 /// One package's rows, in GitHub's Markdown.
@@ -46,7 +46,21 @@ pub(crate) fn markdown(title: &str, rows: &[Row]) -> String {
         text.extend(shown(rows).map(|row| line(cells(row, code_span))));
         text.push('\n');
     }
-    text + &summary(rows)
+    text + &emulations(rows, code_span) + &summary(rows)
+}
+
+/// A list of the instructions that do without tensor cores, with their kernels and chips.
+fn emulations(rows: &[Row], name: fn(&str) -> String) -> String {
+    let items = shown(rows).flat_map(|row| {
+        let (kernel, module, chip) = (name(&row.kernel), name(&row.module), row.chip);
+        row.emulated
+            .iter()
+            .map(move |it| format!("- {} in {kernel} of {module}, on {chip}\n", name(it)))
+    });
+    match String::from_iter(items) {
+        list if list.is_empty() => list,
+        list => format!("Emulated, without tensor cores:\n{list}\n"),
+    }
 }
 
 /// Against a baseline, only what differs from it.

@@ -33,17 +33,19 @@ const C_FUNCTIONS: [&str; 12] = [
     "fma", "sincos",
 ];
 
-/// These mean the same on the cpu, as the vendors' positions do, so lowered code runs here too.
-const VENDOR_BARRIERS: [&str; 2] =
-    ["llvm.nvvm.barrier.cta.sync.aligned.all", "llvm.amdgcn.s.barrier"];
+/// This means the same on the cpu, as AMD's positions do, so lowered code runs here too.
+const AMD_BARRIER: &str = "llvm.amdgcn.s.barrier";
 
 pub(super) const TRAITS: Traits = Traits {
     architecture: None,
     intrinsics: &["llvm.x86.", "llvm.aarch64."],
     exchanges: &[],
-    barriers: &VENDOR_BARRIERS,
+    barriers: &[AMD_BARRIER],
     solitary: &["malloc", "calloc", "free"],
     device_scope: "device",
+    block_scope: "block",
+    translates: true,
+    register_classes: "",
     max_param_align: u64::MAX,
     stack_space: 0,
     max_variable_bytes: 1 << 30,
@@ -75,7 +77,7 @@ impl BackEnd for Cpu {
         unit.define_needed(&(lane_id + &derived(build.target())))?;
         flatten::inline(build, &mut unit)?;
         symbols::prune(build, &mut unit)?;
-        adopt_vendor_code(build, &unit)?;
+        adopt_amd_code(build, &unit)?;
         let functions = hide_names(build, &unit);
         math::lower(build, &mut unit, c_function)?;
         printf::lower(build, &mut unit, "declare void @__gpukernel_print(ptr, ptr, i32)", print)?;
@@ -216,20 +218,15 @@ fn host_machine(host: &str) -> Outcome<(String, &'static str)> {
     }
 }
 
-/// Maps the vendors' positions and barriers to the device interface, and refuses the rest.
-fn adopt_vendor_code(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
+/// Maps AMD's positions and barrier to the device interface, and refuses the rest.
+fn adopt_amd_code(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
     let editor = unit.editor();
     for instruction in unit.instructions() {
         let Some(callee) = instruction.callee() else { continue };
         let position = ranges::position(callee).map(|(of, axis)| Function::Position(of, axis));
-        let is_barrier = VENDOR_BARRIERS.contains(&&*callee.name());
+        let is_barrier = callee.name() == AMD_BARRIER;
         if let Some(ours) = position.or(is_barrier.then_some(Function::Barrier)) {
             editor.replace_with_call(instruction, &ours.symbol(), &[]);
-        } else if callee.is_inline_asm() {
-            return Err(build
-                .unsupported(instruction)
-                .note("inline assembly is written for one GPU")
-                .into());
         }
     }
     blame::refuse_foreign_intrinsics(build, unit)

@@ -38,6 +38,7 @@ fn describe_one(build: &mut Build<'_>, unit: &Unit<'_>, signature: &Signature) -
 
     let max_align = build.traits.max_param_align;
     let kernel = Kernel {
+        emulated: Vec::new(),
         name: name.clone(),
         symbol,
         params: params::describe(unit.layout(), function, &signature.params, max_align)

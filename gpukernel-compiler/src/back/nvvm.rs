@@ -24,7 +24,7 @@ const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"
 /// The most static shared memory that a kernel can have; more has to be dynamic.
 const MAX_STATIC_SHARED: u32 = 48 * 1024;
 
-const LIBDEVICE: &str = "__nv_";
+pub(super) const LIBDEVICE: &str = "__nv_";
 
 pub(super) const TRAITS: Traits = Traits {
     architecture: Some("nvptx"),
@@ -33,6 +33,9 @@ pub(super) const TRAITS: Traits = Traits {
     barriers: &["llvm.nvvm.barrier.cta.sync.aligned.all", "llvm.nvvm.bar.warp.sync"],
     solitary: &[LIBDEVICE, "vprintf", "malloc", "free"],
     device_scope: "device",
+    block_scope: "block",
+    translates: false,
+    register_classes: "bchrfldqniN",
     max_param_align: 128,
     stack_space: 0,
     max_variable_bytes: 1 << 36,
@@ -92,7 +95,9 @@ impl BackEnd for Nvvm {
         let prelude = self.prelude(build.target());
         unit.define_needed(&prelude)?;
         libraries::link_vendors(build, &mut unit, Tool::Libdevice, LIBDEVICE)?;
-        answer_reflection(build, &unit, chip);
+        let liberties = Liberties::of(build);
+        unit.add_flag("nvvm-reflect-ftz", liberties.flush_denormals.into());
+        answer_reflection(&liberties, &unit, chip.number().into());
         name_variables(&unit);
         check_limits(build, &unit, chip)?;
         build.kernels().iter().for_each(|kernel| mark_kernel(&unit, kernel));
@@ -121,7 +126,7 @@ impl BackEnd for Nvvm {
     }
 }
 
-fn blueprint(target: &Target, ptx: PtxVersion) -> Blueprint {
+pub(super) fn blueprint(target: &Target, ptx: PtxVersion) -> Blueprint {
     Blueprint {
         triple: target.options().triple.clone().unwrap_or_default(),
         processor: target.chip().to_string(),
@@ -156,10 +161,8 @@ fn vprintf(values: &[Type<'_>]) -> String {
 }
 
 /// Answers libdevice's questions. LLVM would answer 0 to the one about square roots, and so make
-/// them approximate.
-fn answer_reflection(build: &Build<'_>, unit: &Unit<'_>, chip: NvidiaChip) {
-    let liberties = Liberties::of(build);
-    unit.add_flag("nvvm-reflect-ftz", liberties.flush_denormals.into());
+/// them approximate. `chip` is 80 for sm_80.
+pub(super) fn answer_reflection(liberties: &Liberties, unit: &Unit<'_>, chip: u32) {
     let editor = unit.editor();
     for call in ["__nvvm_reflect", "llvm.nvvm.reflect"]
         .into_iter()
@@ -171,7 +174,7 @@ fn answer_reflection(build: &Build<'_>, unit: &Unit<'_>, chip: NvidiaChip) {
                 Some("__CUDA_FTZ") => liberties.flush_denormals.into(),
                 Some("__CUDA_PREC_SQRT") => (!liberties.approximate_sqrt).into(),
                 Some("__CUDA_PREC_DIV") => (!liberties.approximate).into(),
-                Some("__CUDA_ARCH") => u32::from(chip.number()) * 10,
+                Some("__CUDA_ARCH") => chip * 10,
                 _ => continue,
             };
         editor.replace(call, editor.i32(answer));

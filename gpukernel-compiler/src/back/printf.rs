@@ -120,6 +120,24 @@ pub(super) fn replace_each<'u>(
     Ok(())
 }
 
+/// Makes a `printf` of a call of NVIDIA's `vprintf`, which has its values packed as a struct.
+pub(super) fn unpack<'u>(build: &Build<'_>, unit: &'u Unit<'_>, call: Value<'u>) -> Outcome<()> {
+    let [format, packed] = *call.arguments() else { return Err(build.unsupported(call).into()) };
+    // What is wrong with the format is for `replace_each` to say.
+    let read = format.as_c_string().and_then(|it| conversions(&it).ok()).unwrap_or_default().1;
+    let (editor, mut end) = (unit.editor(), 0u64);
+    let values = read.into_iter().map(|(_, reads)| {
+        let (at, ty) = (editor.at(call), reads.ty(&editor));
+        let bytes = unit.layout().size(ty);
+        let offset = end.next_multiple_of(bytes);
+        end = offset + bytes;
+        at.load(ty, at.offset(packed, editor.i64(offset)), 1)
+    });
+    let arguments = Vec::from_iter([format].into_iter().chain(values));
+    editor.replace_with_call(call, &Function::Printf.symbol(), &arguments);
+    Ok(())
+}
+
 /// Does what can still be done for the calls of `function` whose values a front end has packed: it
 /// respells the sizes in a constant format, and warns of what the chip lacks.
 pub(super) fn mend_packed(build: &mut Build<'_>, unit: &Unit<'_>, function: &str) {

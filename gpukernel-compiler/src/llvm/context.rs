@@ -281,6 +281,13 @@ impl<'s> Unit<'s> {
         self.link_needed(library).map_err(|error| own_ir_error(&error))
     }
 
+    /// The same, once `passes` have run on that.
+    pub(crate) fn define_needed_after(&mut self, text: &str, passes: &str) -> Outcome<()> {
+        let mut library = self.parse_own(text)?;
+        let linked = library.run(passes).and_then(|()| library.verify());
+        linked.and_then(|()| self.link_needed(library)).map_err(|error| own_ir_error(&error))
+    }
+
     /// Takes all of our own IR `text`.
     pub(crate) fn define(&mut self, text: &str) -> Outcome<()> {
         let library = self.parse_own(text)?;

@@ -8,6 +8,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMTypeRef, LLVMValueRef};
 use inkwell::llvm_sys::target::*;
 use inkwell::module::Module;
+use inkwell::targets::TargetData;
 
 use super::{Value, take_message};
 
@@ -213,6 +214,21 @@ impl<'u> Layout<'u> {
         assert!(matches!(ty.kind(), TypeKind::Struct { fields, .. } if field < fields.len()));
         // SAFETY: both are alive, and the type is a struct with this field.
         unsafe { LLVMOffsetOfElement(self.0, ty.0, field as u32) }
+    }
+
+    /// The struct in `ty`, if any, whose size or offsets would be others under the layout `other`.
+    pub(crate) fn moved_struct(self, ty: Type<'u>, other: &TargetData) -> Option<Type<'u>> {
+        match ty.kind() {
+            TypeKind::Array { element, .. } => self.moved_struct(element, other),
+            TypeKind::Struct { fields, .. } if self.size(ty) > 0 => {
+                let theirs = Self(other.as_mut_ptr(), PhantomData);
+                let moves = |at| self.field_offset(ty, at) != theirs.field_offset(ty, at);
+                let differs = self.size(ty) != theirs.size(ty) || (0..fields.len()).any(moves);
+                let inner = fields.into_iter().find_map(|it| self.moved_struct(it, other));
+                inner.or(differs.then_some(ty))
+            }
+            _ => None,
+        }
     }
 
     pub(crate) fn pointer_size(self) -> u32 {

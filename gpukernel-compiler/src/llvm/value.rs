@@ -78,6 +78,15 @@ impl<'u> Value<'u> {
             .then(|| unsafe { copy_text(LLVMGetInlineAsmAsmString(self.0, &mut length), length) })
     }
 
+    /// That text, and its constraints.
+    pub(crate) fn assembly_parts(self) -> Option<(String, String)> {
+        let (text, mut length) = (self.assembly()?, 0);
+        // SAFETY: it is inline assembly, whose constraints have the length given.
+        Some((text, unsafe {
+            copy_text(LLVMGetInlineAsmConstraintString(self.0, &mut length), length)
+        }))
+    }
+
     pub(crate) fn is_intrinsic(self) -> bool {
         // SAFETY: it is a function.
         self.is_function() && unsafe { LLVMGetIntrinsicID(self.0) } != 0
@@ -118,6 +127,15 @@ impl<'u> Value<'u> {
         })
     }
 
+    /// The type that a variable, an `alloca` or a `getelementptr` lays memory out as.
+    pub(crate) fn type_in_memory(self) -> Option<Type<'u>> {
+        if self.is(LLVMIsAGetElementPtrInst) {
+            // SAFETY: it is one.
+            return Some(Type::new(unsafe { LLVMGetGEPSourceElementType(self.0) }));
+        }
+        (self.is_variable() || self.is(LLVMIsAAllocaInst)).then(|| self.content_type())
+    }
+
     /// The stated alignment of a variable or an `alloca`, or 0.
     pub(crate) fn alignment(self) -> u64 {
         assert!(self.is_variable() || self.is(LLVMIsAAllocaInst));
@@ -154,6 +172,17 @@ impl<'u> Value<'u> {
     /// The direct calls of a function.
     pub(crate) fn calls(self) -> Vec<Self> {
         self.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
+    }
+
+    /// The functions from which direct calls lead to this one.
+    pub(crate) fn callers(self) -> Vec<Self> {
+        let (mut seen, mut found, mut next) = (HashSet::from([self]), vec![self], 0);
+        while let Some(&callee) = found.get(next) {
+            let callers = callee.calls().into_iter().filter_map(Self::parent);
+            found.extend(callers.filter(|&it| seen.insert(it)));
+            next += 1;
+        }
+        found.split_off(1)
     }
 
     /// What a call calls.
@@ -210,12 +239,17 @@ impl<'u> Value<'u> {
         self.is(LLVMIsAInstruction).then(|| unsafe { LLVMGetInstructionOpcode(self.0) })
     }
 
-    /// What a cast of one pointer to another casts, be it an instruction or a constant.
-    pub(crate) fn uncast(self) -> Option<Self> {
-        let opcode = self.opcode().or_else(|| {
+    /// The same, also of a constant expression.
+    pub(crate) fn operation(self) -> Option<LLVMOpcode> {
+        self.opcode().or_else(|| {
             // SAFETY: it is a constant expression.
             self.is(LLVMIsAConstantExpr).then(|| unsafe { LLVMGetConstOpcode(self.0) })
-        })?;
+        })
+    }
+
+    /// What a cast of one pointer to another casts, be it an instruction or a constant.
+    pub(crate) fn uncast(self) -> Option<Self> {
+        let opcode = self.operation()?;
         matches!(
             opcode,
             LLVMOpcode::LLVMAddrSpaceCast | LLVMOpcode::LLVMBitCast | LLVMOpcode::LLVMFreeze
@@ -329,6 +363,13 @@ impl<'u> Value<'u> {
         // SAFETY: it is a constant integer.
         matches!(self.ty().kind(), TypeKind::Integer { bits: ..=64 } if self.is(LLVMIsAConstantInt))
             .then(|| unsafe { LLVMConstIntGetZExtValue(self.0) })
+    }
+
+    /// The same with a sign, which a single bit has not.
+    pub(crate) fn as_signed(self) -> Option<i64> {
+        let TypeKind::Integer { bits } = self.ty().kind() else { return None };
+        let (number, unused) = (self.as_integer()?.cast_signed(), (64 - bits) % 63);
+        Some(number << unused >> unused)
     }
 
     /// The constant C string that this points to, through any casts.

@@ -9,7 +9,8 @@ use super::{Out, put};
 use crate::{Device, DeviceKind, Result, driver, graph};
 
 /// The compute capability that CUDA code is told of where there is none. Its kernels see no feature
-/// of an NVIDIA chip there, and this is the lowest of CUDA 12.
+/// of an NVIDIA chip there, and this is the lowest of CUDA 12. Under `cuda-arch`, the host object
+/// puts that chip in its place.
 pub(super) const PLAIN_CHIP: u32 = 50;
 
 thread_local! {

@@ -63,6 +63,15 @@ pub(crate) fn all() -> Vec<Check> {
         &kernels::waves::MODULE,
     ];
     let core = core.map(|module| Check::new("C++ core", module.name(), |it| asserts(module, it)));
+    let in_ptx = [
+        &kernels::ptx_floats::MODULE,
+        &kernels::ptx_integers::MODULE,
+        &kernels::ptx_libraries::MODULE,
+        &kernels::ptx_matrices::MODULE,
+        &kernels::ptx_narrow::MODULE,
+        &kernels::ptx_threads::MODULE,
+    ];
+    let in_ptx = in_ptx.map(|module| Check::new("PTX", module.name(), |it| asserts(module, it)));
     let timed = timings::all().into_iter().map(|(name, run)| Check {
         group: "Timings",
         name: name.to_owned(),
@@ -74,6 +83,7 @@ pub(crate) fn all() -> Vec<Check> {
         .chain(calls)
         .chain(in_rust)
         .chain(core)
+        .chain(in_ptx)
         .chain(files)
         .chain(timed)
         .collect()

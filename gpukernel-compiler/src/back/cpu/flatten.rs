@@ -8,7 +8,7 @@ use std::mem::replace;
 
 use inkwell::llvm_sys::LLVMOpcode::LLVMAlloca;
 
-use super::VENDOR_BARRIERS;
+use super::AMD_BARRIER;
 use crate::Outcome;
 use crate::back::Build;
 use crate::interface::Function;
@@ -24,15 +24,8 @@ pub(super) const NULL_IS_VALID: &str = "null_pointer_is_valid";
 pub(super) fn inline(build: &Build<'_>, unit: &mut Unit<'_>) -> Outcome<()> {
     let (editor, kernels, mut sizes) = (unit.editor(), unit.kernels(), HashMap::new());
     let ours = Function::Barrier.symbol();
-    let mut waiting: Vec<_> =
-        VENDOR_BARRIERS.into_iter().chain([&*ours]).filter_map(|it| unit.function(it)).collect();
-    let mut next = 0;
-    while let Some(&callee) = waiting.get(next) {
-        for caller in callee.calls().into_iter().filter_map(Value::parent) {
-            waiting.extend((!waiting.contains(&caller)).then_some(caller));
-        }
-        next += 1;
-    }
+    let barriers = [AMD_BARRIER, &ours].into_iter().filter_map(|it| unit.function(it));
+    let waiting = Vec::from_iter(barriers.flat_map(Value::callers));
     for function in unit.functions().into_iter().filter(|it| !it.is_declaration()) {
         editor.remove_attribute(function, Place::Function, "optnone");
         // Otherwise LLVM drops the way to an access through null.

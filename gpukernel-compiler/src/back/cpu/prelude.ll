@@ -47,6 +47,34 @@ define i32 @__gpukernel_dynamic_shared_bytes() alwaysinline {
   ret i32 %result
 }
 
+; A block's shared memory is one piece, with the dynamic part at its end.
+define i64 @__gpukernel_shared_to_generic(i32 %address) alwaysinline {
+  %pointer = call ptr @block_pointer(i32 2)
+  %start = ptrtoint ptr %pointer to i64
+  %low = trunc i64 %start to i32
+  %distance = sub i32 %address, %low
+  %offset = sext i32 %distance to i64
+  %result = add i64 %start, %offset
+  ret i64 %result
+}
+
+define i1 @__gpukernel_is_shared(i64 %address) alwaysinline {
+  %first = call ptr @block_pointer(i32 2)
+  %dynamic = call ptr @__gpukernel_dynamic_shared()
+  %bytes = call i32 @__gpukernel_dynamic_shared_bytes()
+  %end = getelementptr i8, ptr %dynamic, i32 %bytes
+  %pointer = inttoptr i64 %address to ptr
+  %is_after = icmp uge ptr %pointer, %first
+  %is_before = icmp ult ptr %pointer, %end
+  %result = and i1 %is_after, %is_before
+  ret i1 %result
+}
+
+define i64 @__gpukernel_clock() alwaysinline {
+  %result = call i64 @llvm.readcyclecounter()
+  ret i64 %result
+}
+
 define internal i32 @thread_index() alwaysinline {
   %x = call i32 @__gpukernel_thread_id_x()
   %y = call i32 @__gpukernel_thread_id_y()

@@ -197,7 +197,9 @@ impl<'a, 'u, 'c> Provenance<'a, 'u, 'c> {
             Some(LLVMIntToPtr) => address_in(base.operands()[0], 8).map(|address| {
                 let [offset, size, memory] =
                     self.of(sites, function, address.operands()[0]).summed(editor, base);
-                let moved = editor.at(base).binary(LLVMSub, base.operands()[0], address);
+                let (at, integer) = (editor.at(base), base.operands()[0]);
+                let start = at.cast(LLVMPtrToInt, address.operands()[0], integer.ty());
+                let moved = at.binary(LLVMSub, integer, start);
                 place(
                     [
                         editor.at(base).binary(
@@ -289,6 +291,22 @@ fn address_in(integer: Value<'_>, depth: u32) -> Option<Value<'_>> {
     match opcode {
         LLVMPtrToInt => Some(integer),
         LLVMAdd | LLVMSub | LLVMAnd | LLVMOr if is_small(1) => operand(0),
+        LLVMCall if integer.callee().and_then(Function::of) == Some(Function::SharedToGeneric) => {
+            let mut found = Vec::new();
+            shared_addresses_in(integer.arguments()[0], 12, &mut found);
+            found.first().copied().filter(|_| found.len() == 1)
+        }
         _ => None,
+    }
+}
+
+/// The addresses of shared memory that go into an integer. Any other part of it is an offset.
+fn shared_addresses_in<'u>(integer: Value<'u>, depth: u32, found: &mut Vec<Value<'u>>) {
+    match integer.operation().filter(|_| depth > 0) {
+        Some(LLVMPtrToInt) => found.push(integer),
+        Some(LLVMAdd | LLVMSub | LLVMXor | LLVMOr | LLVMTrunc | LLVMZExt | LLVMSExt) => {
+            integer.operands().into_iter().for_each(|it| shared_addresses_in(it, depth - 1, found));
+        }
+        _ => {}
     }
 }

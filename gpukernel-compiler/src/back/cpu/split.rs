@@ -113,7 +113,13 @@ pub(super) fn tidy(build: &Build<'_>, unit: &mut Unit<'_>) -> Outcome<()> {
 fn is_question(function: Value<'_>) -> bool {
     matches!(
         Function::of(function),
-        Some(Function::Position(..) | Function::LaneId | Function::DynamicSharedBytes)
+        Some(
+            Function::Position(..)
+                | Function::LaneId
+                | Function::DynamicSharedBytes
+                | Function::SharedToGeneric
+                | Function::IsShared
+        )
     ) || OF_ARGUMENT.contains(&&*function.name())
 }
 

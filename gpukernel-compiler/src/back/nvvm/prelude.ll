@@ -1,5 +1,23 @@
 ; The device interface on NVIDIA's chips. What is one special register is added to it.
 
+define i64 @__gpukernel_shared_to_generic(i32 %address) alwaysinline {
+  %shared = inttoptr i32 %address to ptr addrspace(3)
+  %generic = addrspacecast ptr addrspace(3) %shared to ptr
+  %result = ptrtoint ptr %generic to i64
+  ret i64 %result
+}
+
+define i1 @__gpukernel_is_shared(i64 %address) alwaysinline {
+  %generic = inttoptr i64 %address to ptr
+  %result = call i1 @llvm.nvvm.isspacep.shared(ptr %generic)
+  ret i1 %result
+}
+
+define i64 @__gpukernel_clock() alwaysinline {
+  %result = call i64 @llvm.nvvm.read.ptx.sreg.clock64()
+  ret i64 %result
+}
+
 define void @__gpukernel_barrier() alwaysinline convergent {
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
   ret void

@@ -23,6 +23,25 @@ define i32 @__gpukernel_dynamic_shared_bytes() alwaysinline {
   ret i32 %result
 }
 
+define i64 @__gpukernel_shared_to_generic(i32 %address) alwaysinline {
+  %shared = inttoptr i32 %address to ptr addrspace(3)
+  %generic = addrspacecast ptr addrspace(3) %shared to ptr
+  %result = ptrtoint ptr %generic to i64
+  ret i64 %result
+}
+
+define i1 @__gpukernel_is_shared(i64 %address) alwaysinline {
+  %generic = inttoptr i64 %address to ptr
+  %result = call i1 @llvm.amdgcn.is.shared(ptr %generic)
+  ret i1 %result
+}
+
+; On some chips the count of cycles has only 20 bits.
+define i64 @__gpukernel_clock() alwaysinline {
+  %result = call i64 @llvm.readsteadycounter()
+  ret i64 %result
+}
+
 define void @__gpukernel_barrier() alwaysinline convergent {
   fence syncscope("workgroup") release
   call void @llvm.amdgcn.s.barrier()

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gpukernel_model::{Backend, Chip, Diagnostic, PtxVersion, Target};
 
-use super::{Platform, Side};
+use super::{Needs, Platform, Side};
 use crate::Language;
 use crate::front::Request;
 
@@ -70,11 +70,21 @@ const FOR_THE_HOST: &[&str] = &[
     "-Xclang=/dev/null",
 ];
 
+/// The release of CUDA that the common core stands for.
+const VERSIONS: [&str; 5] = [
+    "-D__CUDACC_VER_MAJOR__=12",
+    "-D__CUDACC_VER_MINOR__=0",
+    "-D__CUDACC_VER_BUILD__=0",
+    "-DCUDA_VERSION=12000",
+    "-DCUDART_VERSION=12000",
+];
+
 /// The arguments that decide what a source means. `vendor` is the folder of the platform's headers.
 pub(super) fn of(
     request: &Request<'_>,
     platform: Platform,
     side: Side,
+    needs: Needs,
     vendor: Option<&Path>,
 ) -> Vec<String> {
     let (language, target) = (request.source.language, &request.job.target);
@@ -88,8 +98,8 @@ pub(super) fn of(
     let mut arguments: Vec<_> = fixed.concat().into_iter().map(str::to_owned).collect();
     match side {
         Side::Device => {
-            arguments.extend(of_chip(target));
-            arguments.extend(macros(language, target, platform));
+            arguments.extend(of_chip(target, needs.nvptx));
+            arguments.extend(macros(language, target, platform, needs.nvptx));
             arguments.extend(
                 request
                     .member
@@ -99,11 +109,19 @@ pub(super) fn of(
         }
         Side::Host { subgroup_size } => arguments.extend(of_host(request, platform, subgroup_size)),
     }
+    // Sources test these beside `__CUDA_ARCH__`, and the open libraries need them.
+    if (language, platform) == (Language::Cuda, Platform::Core)
+        && (needs.libraries || target.cuda_arch().is_some())
+    {
+        arguments.extend(VERSIONS.map(str::to_owned));
+    }
     if platform != Platform::Core && options.fast_math == Some(true) {
         arguments.push("-fgpu-approx-transcendentals".to_owned());
     }
     // To name the system's own folder would put it before the C++ library's.
-    if let Some(folder) = vendor.filter(|&folder| folder != "/usr/include") {
+    if let Some(folder) =
+        vendor.filter(|&folder| platform != Platform::Core && folder != "/usr/include")
+    {
         // CUDA 13 moved its C++ libraries down into `cccl`.
         let folders = [folder.to_owned(), folder.join("cccl")];
         arguments.extend(folders.map(|folder| format!("-isystem{}", folder.display())));
@@ -143,11 +161,13 @@ pub(super) fn allow_precompiling(clang_args: &[String]) -> bool {
 }
 
 /// The chip decides whether clang reads the source as CUDA or as HIP, which differ only in their
-/// macros. The cpu's back end takes IR for NVIDIA.
-fn of_chip(target: &Target) -> Vec<String> {
+/// macros. The cpu's back end takes IR for NVIDIA, and AMD's does if the source `needs_nvptx`.
+fn of_chip(target: &Target, needs_nvptx: bool) -> Vec<String> {
     match target.chip() {
         Chip::Nvidia(chip) => as_cuda(&chip),
-        Chip::Cpu => as_cuda(&"sm_80"),
+        // It has every builtin that is translated.
+        Chip::Cpu => as_cuda(&"sm_89"),
+        Chip::Amd(_) if needs_nvptx => as_cuda(&"sm_89"),
         Chip::Amd(chip) => vec![
             "-xhip".into(),
             "--rocm-path=/dev/null".into(),
@@ -177,7 +197,7 @@ fn of_host(
     subgroup_size: u32,
 ) -> Vec<String> {
     let mut arguments = match platform {
-        Platform::Hip => of_chip(&job.target),
+        Platform::Hip => of_chip(&job.target, false),
         Platform::Core | Platform::Cuda => as_cuda(&"sm_90"),
     };
     arguments.retain(|it| !it.starts_with("--cuda-feature"));
@@ -198,6 +218,8 @@ fn of_host(
             names.iter().chain(&["-Xclang=-target-sdk-version=12.0"]).map(|&it| it.to_owned()),
         );
     }
+    let told = job.target.cuda_arch().filter(|_| source.language == Language::Cuda);
+    arguments.extend(told.map(|it| format!("-D__GPUKERNEL_CUDA_ARCH={}", it.number())));
     if source.language == Language::Hip && job.target.chip().backend() == Backend::Rocdl {
         arguments.extend(of_amd(subgroup_size));
     }
@@ -211,7 +233,12 @@ fn of_amd(subgroup_size: u32) -> [String; 3] {
 }
 
 /// Has the macros tell of the source's language and the real chip.
-fn macros(language: Language, target: &Target, platform: Platform) -> Vec<String> {
+fn macros(
+    language: Language,
+    target: &Target,
+    platform: Platform,
+    needs_nvptx: bool,
+) -> Vec<String> {
     let size = target.subgroup_size();
     let mut macros =
         vec!["-D__GPUKERNEL__".to_owned(), format!("-D__GPUKERNEL_SUBGROUP_SIZE={size}")];
@@ -222,19 +249,24 @@ fn macros(language: Language, target: &Target, platform: Platform) -> Vec<String
         macros.push("-D__CUDACC__".to_owned());
     }
     let as_hip = hip.into_iter().filter(|_| is_hip).map(|name| format!("-D{name}"));
+    let not_nvidias = ["-U__CUDA_ARCH__", "-U__NVPTX__", "-U__PTX__"].map(str::to_owned);
     match target.chip() {
         Chip::Nvidia(_) => macros.extend(as_hip),
-        Chip::Amd(_) if is_hip => macros.extend(of_amd(size)),
-        Chip::Amd(_) => {}
-        Chip::Cpu => {
-            let own = ["-D__GPUKERNEL_CPU__", "-U__CUDA_ARCH__", "-U__NVPTX__", "-U__PTX__"];
-            macros.extend(as_hip.chain(own.map(str::to_owned)));
+        Chip::Amd(chip) => {
+            if needs_nvptx {
+                let (name, (major, ..)) = (chip.processor().replace('-', "_"), chip.version());
+                let own = ["AMDGCN", "AMDGPU", &name, &format!("GFX{major}")];
+                macros.extend(as_hip.chain(not_nvidias).chain(own.map(|it| format!("-D__{it}__"))));
+            }
+            macros.extend(of_amd(size).into_iter().filter(|_| is_hip));
         }
+        Chip::Cpu => macros.extend(as_hip.chain(not_nvidias).chain(["-D__GPUKERNEL_CPU__".into()])),
     }
     // Sources ask whether it is defined to tell device code from host code, and compare it to learn
     // of NVIDIA's features.
     if (language, platform) == (Language::Cuda, Platform::Core) {
-        macros.push("-D__CUDA_ARCH__=1".to_owned());
+        let number = target.cuda_arch().map_or(1, |it| 10 * u32::from(it.number()));
+        macros.push(format!("-D__CUDA_ARCH__={number}"));
     }
     macros
 }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output, Stdio};
 use std::{env, io};
 
-use gpukernel_model::{Diagnostic, Obstacle};
+use gpukernel_model::{Backend, Diagnostic, Obstacle};
 
 use super::dialect::Repairs;
 use super::lookups::Lookups;
 use super::run::Run;
-use super::{Platform, Side, arguments, diagnostics, headers};
+use super::{Needs, Platform, Side, arguments, diagnostics, headers};
 use crate::front::Request;
-use crate::{Header, Outcome, Tool};
+use crate::{Header, Language, Outcome, Tool};
 
 /// That of the LLVM inside us, which can read no later bitcode.
 const VERSION: &str = "22";
@@ -62,15 +62,16 @@ impl Clang {
         let purpose = format!("`{}` on {}", source.name, job.target.chip());
         let program = job.toolkit.require(Tool::Clang, &purpose, None)?;
         self.check_version(program)?;
-        if let Some(tool) = platform.tool() {
-            job.toolkit.require(tool, &purpose, None)?;
-        }
-        let vendor = platform.tool().and_then(|tool| job.toolkit.header_folder(tool));
+        let folder = |needs: Needs| {
+            let Some(tool) = platform.tool(needs) else { return Ok(None) };
+            job.toolkit.require(tool, &purpose, None).map(|_| job.toolkit.header_folder(tool))
+        };
         let clang_args = &job.target.options().clang_args;
-        let command = || {
+        let command = |needs| {
             let mut command = isolated(program);
-            command.current_dir(&job.root).args(arguments::of(request, platform, side, vendor));
-            command
+            command.args(arguments::of(request, platform, side, needs, folder(needs)?));
+            command.current_dir(&job.root);
+            Outcome::Ok(command)
         };
 
         let failed = |error: io::Error| {
@@ -78,27 +79,30 @@ impl Clang {
         };
         let mut precompiled = None;
         if platform == Platform::Cuda && arguments::allow_precompiling(clang_args) {
-            let mut precompile = command();
+            let mut precompile = command(Needs::default())?;
             precompile.args(clang_args);
             // If the headers do not compile, the source's own run will say why.
             precompiled = self.precompile(precompile);
         }
 
-        let mut repairs =
-            Repairs::new(job.target.options().host_code == Some(true), side != Side::Device);
+        let is_core_of_cuda = (platform, source.language) == (Platform::Core, Language::Cuda);
+        let nvptx = is_core_of_cuda
+            && side == Side::Device
+            && job.target.chip().backend() == Backend::Rocdl;
+        let offered = Needs { implicit: true, libraries: is_core_of_cuda, nvptx };
+        let mut repairs = Repairs::new(
+            offered,
+            job.target.options().host_code == Some(true),
+            side != Side::Device,
+        );
         let (run, lookups, Output { status, stdout, stderr }) = loop {
-            let (mut clang, run) = (command(), Run::new(source, &job.root, &repairs.texts)?);
+            let (needs, vendor) = (repairs.needs, folder(repairs.needs)?);
+            let (mut clang, run) = (command(needs)?, Run::new(source, &job.root, &repairs.texts)?);
             if let Some(Precompiled { file, .. }) = precompiled.filter(|_| !repairs.excuses_host) {
                 clang.args(["-Xclang=-include-pch", "-Xclang=/dev/stdin"]);
                 clang.stdin(file.try_clone().map_err(failed)?);
             }
-            clang.args(headers::provide(
-                source.language,
-                platform,
-                side,
-                repairs.includes_implicit,
-                &run,
-            )?);
+            clang.args(headers::provide(source.language, platform, side, needs, vendor, &run)?);
             clang.args(repairs.excuses_host.then_some("-fgpu-defer-diag"));
             clang.args(clang_args).args(run.arguments(vendor));
             // Lines tell our functions from the source's, and place the calls that we lack.
@@ -129,9 +133,10 @@ impl Clang {
             Err(Diagnostic::error(format!("`{}` changed while it was compiled", source.name)))?;
         }
 
+        let tool = platform.tool(repairs.needs);
         let heard = lookups.read().map_err(failed)?;
         absent.extend(heard.absent);
-        let headers = headers::read(&run, job, platform, &absent).map_err(failed)?;
+        let headers = headers::read(&run, job, tool, &absent).map_err(failed)?;
         if !heard.is_audible {
             found.push(
                 Diagnostic::warning("cannot tell where this clang looks for headers")
@@ -143,7 +148,7 @@ impl Clang {
             bitcode: stdout,
             warnings: found.into_iter().chain(arguments::ignored(clang_args)).collect(),
             headers,
-            tools: [Tool::Clang].into_iter().chain(platform.tool()).collect(),
+            tools: [Tool::Clang].into_iter().chain(tool).collect(),
         }))
     }
 

@@ -132,6 +132,9 @@ pub(super) fn beyond_core(
         let pattern = r"^(?:(?:use of undeclared identifier|unknown type name|no template named|macro) `(\w+)`|`([^`]+)` file not found)";
         Regex::new(pattern).expect("the pattern is valid")
     });
+    static ASKS_FOR_A_CHIP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\bsm_?[5-8][0-9]\b|compute capability").expect("the pattern is valid")
+    });
     let language = if native == Platform::Hip { "HIP" } else { "CUDA" };
     // On these, the headers that are missing are all that is.
     let obstacle = match (native, chip) {
@@ -150,6 +153,9 @@ pub(super) fn beyond_core(
         match (mistake, &name) {
             // In the vendor's words it is the same for every chip, and so is shown once.
             (Some(mistake), _) => mistake.clone(),
+            (None, None) if ASKS_FOR_A_CHIP.is_match(&error.message) && native == Platform::Cuda => {
+                error.note(format!("for {chip}, `__CUDA_ARCH__` is that of `cuda-arch`, or else 1")).unless("cuda-arch", "sm_80")
+            }
             (None, None) if !is_like_a_lack => error,
             _ if verdict.is_none() && !name.as_ref().is_some_and(looks_vendors) => error.note(format!(
                 "if this is right in {language}, it needs {language}'s headers and a chip that they are for"

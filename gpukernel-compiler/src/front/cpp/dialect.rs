@@ -13,14 +13,16 @@ use regex::Regex;
 
 use self::remedies::{REMEDIES, Remedy, skip_kernel};
 use super::run::{Run, plain};
+use super::{Needs, headers};
 
 /// One error can hide another. No real source has needed more than three rounds.
 const MOST_ROUNDS: u32 = 8;
 
 /// What has been done so far to make a source build.
 pub(super) struct Repairs {
-    /// Whether the headers that nvcc includes by itself come first.
-    pub(super) includes_implicit: bool,
+    pub(super) needs: Needs,
+    /// The most that it can be given.
+    offered: Needs,
     /// The new text of each file, by clang's name for it.
     pub(super) texts: BTreeMap<PathBuf, Vec<u8>>,
     /// Whether host functions may call device ones. nvcc checks that on the host side alone, so a macro
@@ -41,11 +43,18 @@ const UNDECLARED: [&str; 7] = [
     "reference to __device__ function",
 ];
 
+/// The errors for what clang has only when it compiles for NVIDIA.
+static NVIDIAS: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = "^invalid (in|out)put constraint|(undeclared identifier|__host__ function) '__(nvvm|[bdhi]?mma)_";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 impl Repairs {
     /// The two sides of a source with host code must start alike.
-    pub(super) fn new(has_host_code: bool, is_for_host: bool) -> Self {
+    pub(super) fn new(offered: Needs, has_host_code: bool, is_for_host: bool) -> Self {
         Self {
-            includes_implicit: has_host_code,
+            needs: Needs { implicit: has_host_code, ..Needs::default() },
+            offered,
             texts: BTreeMap::new(),
             excuses_host: false,
             is_for_host,
@@ -56,10 +65,17 @@ impl Repairs {
     /// Adds the remedies for what clang `said`, and gives whether another run is worth it.
     pub(super) fn extend<'a>(&mut self, said: &'a str, run: &Run, root: &Path) -> bool {
         let errors = errors(said);
-        let is_undeclared =
-            |it: &Error<'_>| UNDECLARED.iter().any(|start| it.message.starts_with(start));
-        let includes = !self.includes_implicit && errors.iter().any(is_undeclared);
-        self.includes_implicit |= includes;
+        let (had, offered) = (self.needs, self.offered);
+        let any = |is_sign: &dyn Fn(&str) -> bool| errors.iter().any(|it| is_sign(it.message));
+        let libraries = offered.libraries && headers::misses_library(said);
+        self.needs = Needs {
+            implicit: had.implicit
+                || libraries
+                || any(&|it| UNDECLARED.iter().any(|start| it.starts_with(start))),
+            libraries: had.libraries || libraries,
+            nvptx: had.nvptx || (offered.nvptx && (libraries || any(&|it| NVIDIAS.is_match(it)))),
+        };
+        let includes = self.needs != had;
 
         let (mut read, mut edits) = (BTreeMap::new(), BTreeMap::<_, BTreeSet<_>>::new());
         let mut attempt = |remedy: Remedy, &(path, line, column): &Place<'a>| {

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fs, io};
 
+use gpukernel_model::Diagnostic;
 use regex::Regex;
 
 use super::run::{Run, plain};
-use super::{Platform, Side};
-use crate::{Header, Job, Language, Outcome};
+use super::{Needs, Platform, Side};
+use crate::{Header, Job, Language, Outcome, Tool};
 
 macro_rules! embedded {
     ($($name:literal),*) => { &[$((concat!("gpukernel/", $name), include_str!(concat!("include/", $name)))),*] };
@@ -19,13 +20,20 @@ const CORE: &[(&str, &str)] = embedded!(
     "atomics.h",
     "base.h",
     "block.h",
+    "constants.h",
     "core.h",
     "floats.h",
+    "fp8.h",
     "groups.h",
     "halves.h",
     "host.h",
     "integers.h",
     "interface.h",
+    "intrinsics.h",
+    "libraries.h",
+    "matrices.h",
+    "more_halves.h",
+    "pipelines.h",
     "vectors.h",
     "warp.h"
 );
@@ -35,23 +43,35 @@ const COMMON: &[(&str, &str)] = embedded!("dialect.h", "implicit.h", "names.h", 
 const NVIDIA: &[(&str, &str)] = embedded!("nvidia.h");
 
 /// What stands in for a vendor's header. The rest of the core is there before the source starts.
-const HALVES: &str = "#include <gpukernel/halves.h>\n";
+const HALVES: &str = "#include <gpukernel/more_halves.h>\n";
+
+const PIPELINES: &str = "#include <gpukernel/pipelines.h>\n";
 
 const GROUPS: &str = "#include <gpukernel/groups.h>\n";
 
 const CUDA_STAND_INS: &[(&str, &str)] = &[
+    ("builtin_types.h", ""),
     ("cooperative_groups.h", GROUPS),
+    ("cooperative_groups/memcpy_async.h", GROUPS),
     ("cooperative_groups/reduce.h", GROUPS),
     ("cooperative_groups/scan.h", GROUPS),
     ("cuda.h", ""),
     ("cuda_bf16.h", HALVES),
+    ("cuda_device_runtime_api.h", ""),
     ("cuda_fp16.h", HALVES),
+    ("cuda_fp8.h", "#include <gpukernel/fp8.h>\n"),
+    ("cuda_pipeline.h", PIPELINES),
+    ("cuda_pipeline_primitives.h", PIPELINES),
     ("cuda_profiler_api.h", ""),
     ("cuda_runtime.h", ""),
     ("cuda_runtime_api.h", ""),
+    ("device_atomic_functions.h", ""),
     ("device_functions.h", ""),
     ("device_launch_parameters.h", ""),
     ("driver_types.h", ""),
+    ("math_constants.h", "#include <gpukernel/constants.h>\n"),
+    ("math_functions.h", ""),
+    ("mma.h", "#include <gpukernel/matrices.h>\n"),
     ("vector_functions.h", ""),
     ("vector_types.h", ""),
 ];
@@ -65,6 +85,23 @@ const HIP_STAND_INS: &[(&str, &str)] = &[
     ("hip/hip_vector_types.h", ""),
 ];
 
+/// The folders of NVIDIA's open libraries. They are all of CUDA's headers that may go into an image
+/// for another chip, so the common core gets a link to each, and never the folder that they are in.
+const LIBRARIES: [&str; 4] = ["cub", "cuda", "nv", "thrust"];
+
+/// Whether clang `said` that it cannot find a header of those.
+pub(super) fn misses_library(said: &str) -> bool {
+    let missed =
+        said.lines().filter_map(|it| it.strip_suffix("' file not found")?.rsplit_once('\''));
+    missed.filter_map(|it| it.1.split_once('/')).any(|it| LIBRARIES.contains(&it.0))
+}
+
+/// Where one of them is among CUDA's headers. CUDA 13 moved them down into `cccl`.
+fn place_of_library(vendor: &Path, name: &Path) -> PathBuf {
+    let moved = Path::new("cccl").join(name);
+    if vendor.join(&moved).exists() { moved } else { name.to_owned() }
+}
+
 /// What a precompiled header is made of, and read from.
 const PSEUDO_FILES: [&str; 2] = ["/dev/null", "/dev/stdin"];
 
@@ -73,7 +110,8 @@ pub(super) fn provide(
     language: Language,
     platform: Platform,
     side: Side,
-    includes_implicit: bool,
+    needs: Needs,
+    vendor: Option<&Path>,
     run: &Run,
 ) -> Outcome<Vec<String>> {
     let folder = run.headers();
@@ -87,9 +125,21 @@ pub(super) fn provide(
     for (name, text) in texts.iter().chain(COMMON) {
         run.scratch.write(folder.join(name), text.as_bytes())?;
     }
+    if let Some(vendor) = vendor.filter(|_| needs.libraries) {
+        for name in LIBRARIES.map(Path::new) {
+            std::os::unix::fs::symlink(
+                vendor.join(place_of_library(vendor, name)),
+                folder.join(name),
+            )
+            .map_err(|error| {
+                Diagnostic::error(format!("cannot link to CUDA's headers: {error}"))
+            })?;
+        }
+    }
     let more = [
         ("dialect.h", true),
-        ("implicit.h", includes_implicit),
+        ("implicit.h", needs.implicit),
+        ("libraries.h", needs.libraries),
         ("runtime.h", side != Side::Device),
     ];
     let all = [first].into_iter().chain(more.into_iter().filter(|it| it.1).map(|it| ours(it.0)));
@@ -103,11 +153,18 @@ pub(super) fn provide(
 pub(super) fn read(
     run: &Run,
     job: &Job,
-    platform: Platform,
+    tool: Option<Tool>,
     absent: &[(PathBuf, &str)],
 ) -> io::Result<BTreeSet<Header>> {
-    let vendor = platform.tool().and_then(|tool| Some((tool, job.toolkit.header_folder(tool)?)));
+    let vendor = tool.and_then(|tool| Some((tool, job.toolkit.header_folder(tool)?)));
     let mut paths = words(&String::from_utf8_lossy(&fs::read(run.dependencies())?));
+    for path in &mut paths {
+        let linked = path.strip_prefix(run.headers()).ok();
+        let linked = linked.filter(|it| LIBRARIES.iter().any(|name| it.starts_with(name)));
+        if let Some((name, (_, folder))) = linked.zip(vendor) {
+            *path = folder.join(place_of_library(folder, name));
+        }
+    }
     paths.retain(|path| {
         path != run.source()
             && !run.is_temporary(path)

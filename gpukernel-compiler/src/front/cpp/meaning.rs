@@ -1,6 +1,6 @@
 //! Where clang's IR says something else than nvcc's would.
 
-use gpukernel_model::{Backend, Target};
+use gpukernel_model::Target;
 use inkwell::llvm_sys::LLVMAtomicRMWBinOp::{LLVMAtomicRMWBinOpUMax, LLVMAtomicRMWBinOpUMin};
 use inkwell::llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage;
 use inkwell::llvm_sys::LLVMOpcode::LLVMTrunc;
@@ -15,6 +15,7 @@ const DEVICE_FUNCTIONS: &str = "/__clang_cuda_device_functions.h";
 
 /// Comes while `unit` has its debug information.
 pub(super) fn follow_nvcc(unit: &Unit<'_>, target: &Target) {
+    let is_for_nvidia = unit.triple().starts_with("nvptx");
     let editor = unit.editor();
     for variable in unit.variables() {
         // A call that is not inlined is passed the address.
@@ -30,9 +31,8 @@ pub(super) fn follow_nvcc(unit: &Unit<'_>, target: &Target) {
             editor.relax(instruction);
             editor.set_scope(instruction, "device");
         }
-        match target.chip().backend() {
-            Backend::Nvvm | Backend::Cpu => mend_atomic(&editor, instruction),
-            Backend::Rocdl => {}
+        if is_for_nvidia {
+            mend_atomic(&editor, instruction);
         }
         convert_through_int(&editor, instruction);
     }

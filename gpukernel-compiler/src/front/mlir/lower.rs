@@ -200,13 +200,14 @@ fn convert(module: &mut Module<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     rewrite::mark_written_atomics(root(module));
 
     // These two convert every dialect, and know the numbers of the `gpu` dialect's memory spaces.
-    // With no `gpu` operation left, NVIDIA's has nothing of NVIDIA's in it, and serves the cpu.
+    // With no `gpu` operation left, NVIDIA's adds nothing of NVIDIA's, and serves any chip.
+    let has_nvidias = root(module).walk().iter().any(|op| support::is_nvidias(op.name()));
     let conversion = match backend {
-        Backend::Rocdl => format!(
+        Backend::Rocdl if !has_nvidias => format!(
             "convert-gpu-to-rocdl{{chipset={} runtime=HIP index-bitwidth={index_bits}}}",
             chipset.unwrap_or("gfx900")
         ),
-        Backend::Nvvm | Backend::Cpu => {
+        Backend::Rocdl | Backend::Nvvm | Backend::Cpu => {
             format!("convert-gpu-to-nvvm{{index-bitwidth={index_bits}}}")
         }
     };

@@ -8,44 +8,36 @@ use super::ir::{Op, is_scalable};
 use super::lowering::Lowering;
 use crate::Outcome;
 
-/// The vendors' operations that the cpu back end maps to its own.
-#[rustfmt::skip]
-const ALSO_ON_CPU: [&str; 8] = [
-    "nvvm.read.ptx.sreg.tid.", "nvvm.read.ptx.sreg.ntid.", "nvvm.read.ptx.sreg.ctaid.",
-    "nvvm.read.ptx.sreg.nctaid.", "nvvm.barrier0", "rocdl.workitem.id.", "rocdl.workgroup.id.",
-    "rocdl.barrier",
-];
+/// AMD's operations that the cpu back end maps to its own.
+const ALSO_ON_CPU: [&str; 3] = ["rocdl.workitem.id.", "rocdl.workgroup.id.", "rocdl.barrier"];
 
-/// The one back end that has an operation, if only one does.
-fn vendor(op: Op<'_>) -> Option<Backend> {
-    match op.dialect() {
-        "nvvm" | "nvgpu" => Some(Backend::Nvvm),
-        "rocdl" | "amdgpu" => Some(Backend::Rocdl),
-        _ if op.name().starts_with("gpu.subgroup_mma_")
-            || op.name().starts_with("gpu.cluster_") =>
-        {
-            Some(Backend::Nvvm)
-        }
-        _ => None,
-    }
+/// Whether MLIR lowers an operation for NVIDIA alone. The other back ends translate what comes of it.
+pub(super) fn is_nvidias(name: &str) -> bool {
+    ["nvvm.", "nvgpu.", "gpu.subgroup_mma_"].iter().any(|start| name.starts_with(start))
+}
+
+fn is_amds(op: Op<'_>) -> bool {
+    matches!(op.dialect(), "rocdl" | "amdgpu")
 }
 
 /// Checks the source's operations, before anything is rewritten.
 pub(super) fn check_source(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let (ops, backend) = (root.walk(), lowering.chip.backend());
-    let is_mapped = |op: Op<'_>| match backend {
-        Backend::Cpu => ALSO_ON_CPU.iter().any(|name| op.name().starts_with(name)),
-        Backend::Nvvm | Backend::Rocdl => false,
+    let (has_amds, has_clusters) = match backend {
+        Backend::Nvvm => (false, true),
+        Backend::Rocdl => (true, false),
+        Backend::Cpu => (false, false),
     };
-    for theirs in Backend::ALL {
-        let name = match theirs {
-            Backend::Nvvm => "NVIDIA",
-            Backend::Rocdl => "AMD",
-            Backend::Cpu => continue,
-        };
-        let is_foreign = |op| theirs != backend && vendor(op) == Some(theirs) && !is_mapped(op);
-        refuse(&ops, is_foreign, &format!("it is for {name}'s chips alone"), lowering)?;
-    }
+    let is_mapped =
+        |op: Op<'_>| !backend.is_gpu() && ALSO_ON_CPU.iter().any(|it| op.name().starts_with(it));
+    let needs_cluster = |op: Op<'_>| !has_clusters && op.name().starts_with("gpu.cluster_");
+    refuse(&ops, needs_cluster, "it is for NVIDIA's chips alone", lowering)?;
+    refuse(
+        &ops,
+        |op| !has_amds && is_amds(op) && !is_mapped(op),
+        "it is for AMD's chips alone",
+        lowering,
+    )?;
     let has_scalable = |op: Op<'_>| {
         op.name() == "vector.vscale"
             || [op.operands(), op.results()].concat().iter().any(|value| is_scalable(value.ty()))

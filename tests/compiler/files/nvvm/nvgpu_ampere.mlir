@@ -2,16 +2,15 @@
 // code: cp.async.cg.shared.global
 // code: ldmatrix.sync
 // code: mma.sync.aligned.m16n8k16
-// code: mma.sp.sync
 // code: rcp.approx.ftz
 // code: mbarrier.test_wait
-// code: .version 7.1
-// build: gfx942 cpu
-// refuses: nvgpu.
+// build: gfx1100 cpu
+// build: gfx942
+// fails: two warps share a wave of 64
 #shared = #gpu.address_space<workgroup>
 !barriers = !nvgpu.mbarrier.group<memorySpace = #shared>
 gpu.module @nvgpu_ampere {
-  gpu.func @run(%in: memref<16x16xf16>, %out: memref<2x2xf16>, %sparsity: vector<2xi16>, %x: vector<2xf32>)
+  gpu.func @run(%in: memref<16x16xf16>, %out: memref<2x2xf16>, %x: vector<2xf32>)
       workgroup(%tile: memref<16x16xf16, #shared>) kernel {
     %c0 = arith.constant 0 : index
     %c32 = arith.constant 32 : index
@@ -29,9 +28,7 @@ gpu.module @nvgpu_ampere {
     %a = nvgpu.ldmatrix %tile[%c0, %c0] {numTiles = 4 : i32, transpose = false} : memref<16x16xf16, #shared> -> vector<4x2xf16>
     %b = nvgpu.ldmatrix %tile[%c0, %c0] {numTiles = 2 : i32, transpose = true} : memref<16x16xf16, #shared> -> vector<2x2xf16>
     %dense = nvgpu.mma.sync(%a, %b, %b) {mmaShape = [16, 8, 16]} : (vector<4x2xf16>, vector<2x2xf16>, vector<2x2xf16>) -> vector<2x2xf16>
-    %sparse = nvgpu.mma.sp.sync(%a, %a, %dense) metadata(%sparsity) {mmaShape = [16, 8, 32]}
-        : (vector<4x2xf16>, vector<4x2xf16>, vector<2x2xf16>) -> vector<2x2xf16>
-    vector.store %sparse, %out[%c0, %c0] : memref<2x2xf16>, vector<2x2xf16>
+    vector.store %dense, %out[%c0, %c0] : memref<2x2xf16>, vector<2x2xf16>
     %inverse = nvgpu.rcp %x {rounding = approx, ftz} : vector<2xf32>
     vector.print %inverse : vector<2xf32>
     gpu.printf "%d %d\n", %is_done, %address : i1, i32

@@ -7,7 +7,8 @@
 // build: sm_90a index-bits=32
 // fails: `nvgpu.*` needs `index-bits = 64`
 // build: gfx942 cpu
-// refuses: nvgpu.tma nvgpu.mbarrier.a nvgpu.mbarrier.t nvgpu.warpgroup.g nvgpu.warpgroup.m
+// refuses: nvgpu.tma.a nvgpu.tma.f nvgpu.mbarrier.a nvgpu.mbarrier.t
+// fails: `nvgpu\.warpgroup\.mma` cannot be compiled
 !tile = memref<64x64xf16, 3>
 !map = !nvgpu.tensormap.descriptor<tensor = !tile, swizzle = swizzle_128b, l2promo = none, oob = zero, interleave = none>
 !barriers = !nvgpu.mbarrier.group<memorySpace = #gpu.address_space<workgroup>>

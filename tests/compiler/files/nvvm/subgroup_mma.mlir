@@ -3,8 +3,12 @@
 // code: neg.f32
 // code: mul.lo.s32
 // build: sm_80 index-bits=32
-// build: gfx942 cpu
-// refuses: gpu.subgroup_mma_
+// build: gfx90a gfx942
+// code: v_mfma_f32_16x16x16{{_?}}f16
+// build: gfx1100 gfx1200
+// code: v_wmma_f32_16x16x16_f16
+// build: gfx1030
+// kernels: emulated:\[wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32\]
 !a = !gpu.mma_matrix<16x16xf16, "AOp">
 !b = !gpu.mma_matrix<16x16xf16, "BOp">
 !c = !gpu.mma_matrix<16x16xf32, "COp">

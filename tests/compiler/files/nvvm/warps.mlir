@@ -13,7 +13,6 @@
 // build: sm_75
 // refuses: nvvm.redux
 // build: gfx942 cpu
-// refuses: nvvm.
 gpu.module @warps {
   gpu.func @run(%out: !llvm.ptr, %v: i32, %wide: i64, %mask: i32, %vote: i1) kernel {
     %sum = nvvm.redux.sync add %v, %mask : i32 -> i32

@@ -16,7 +16,7 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
-#ifdef __AMDGCN__
+#if __is_target_arch(amdgcn)
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
 #define __grid_constant__
 #else
@@ -28,6 +28,22 @@
 #define __GPUKERNEL_INLINE inline __attribute__((always_inline, nodebug))
 #define __GPUKERNEL_DEVICE __device__ __GPUKERNEL_INLINE
 #define __GPUKERNEL_ANYWHERE __host__ __device__ __GPUKERNEL_INLINE
+
+// A function to which a source's own of the same name is preferred.
+#define __GPUKERNEL_SPARE template <class = void> __GPUKERNEL_DEVICE
+#define __GPUKERNEL_SPARE_ANYWHERE template <class = void> __GPUKERNEL_ANYWHERE
+
+// The constraints of inline PTX. For AMD clang knows only one of them, which serves for any type.
+#define __GPUKERNEL_r "r"
+#if __is_target_arch(amdgcn)
+#define __GPUKERNEL_l "r"
+#define __GPUKERNEL_f "r"
+#define __GPUKERNEL_d "r"
+#else
+#define __GPUKERNEL_l "l"
+#define __GPUKERNEL_f "f"
+#define __GPUKERNEL_d "d"
+#endif
 
 using uint = unsigned int;
 using ushort = unsigned short;
@@ -55,7 +71,7 @@ static __GPUKERNEL_DEVICE void *memset(void *to, int byte, size_t bytes) {
 }
 
 // clang brings this along with `<new>` only for NVPTX.
-#ifdef __AMDGCN__
+#if __is_target_arch(amdgcn)
 __GPUKERNEL_DEVICE void *operator new(size_t, void *place) noexcept { return place; }
 __GPUKERNEL_DEVICE void operator delete(void *, void *) noexcept {}
 #endif

@@ -14,6 +14,7 @@
 #include "floats.h"
 #include "host.h"
 #include "integers.h"
+#include "intrinsics.h"
 #include "vectors.h"
 #include "warp.h"
 

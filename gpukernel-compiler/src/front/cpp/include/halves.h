@@ -56,6 +56,12 @@
 
 // The members for `volatile` are templates, which keeps the type trivial to copy.
 #define __GPUKERNEL_HALF(name, Half, Pair, Native)                                                 \
+  struct alignas(2) Half##_raw {                                                                   \
+    unsigned short x;                                                                              \
+  };                                                                                               \
+  struct alignas(4) Pair##_raw {                                                                   \
+    unsigned short x, y;                                                                           \
+  };                                                                                               \
   struct Half {                                                                                    \
     __GPUKERNEL_STORED(Native);                                                                    \
     Half() = default;                                                                              \
@@ -68,6 +74,11 @@
     template <class = void> __GPUKERNEL_ANYWHERE void operator=(Half other) volatile {             \
       __x = other.__x;                                                                             \
     }                                                                                              \
+    template <class T, __gpukernel::If<__is_same(T, Half##_raw), int> = 0>                         \
+    __GPUKERNEL_ANYWHERE constexpr Half(T raw) : __x(__builtin_bit_cast(Native, raw.x)) {}         \
+    __GPUKERNEL_ANYWHERE operator Half##_raw() const {                                             \
+      return {__builtin_bit_cast(unsigned short, __x)};                                            \
+    }                                                                                              \
     __GPUKERNEL_ANYWHERE operator float() const { return static_cast<float>(__x); }                \
     __GPUKERNEL_ANYWHERE operator float() const volatile { return static_cast<float>(__x); }       \
   };                                                                                               \
@@ -75,6 +86,11 @@
     Half x, y;                                                                                     \
     Pair() = default;                                                                              \
     __GPUKERNEL_ANYWHERE constexpr Pair(Half x, Half y) : x(x), y(y) {}                            \
+    template <class T, __gpukernel::If<__is_same(T, Pair##_raw), int> = 0>                         \
+    __GPUKERNEL_ANYWHERE constexpr Pair(T raw) : x(Half##_raw{raw.x}), y(Half##_raw{raw.y}) {}     \
+    __GPUKERNEL_ANYWHERE operator Pair##_raw() const {                                             \
+      return __builtin_bit_cast(Pair##_raw, *this);                                                \
+    }                                                                                              \
   };                                                                                               \
                                                                                                    \
   __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, +, add)                                                  \

@@ -26,6 +26,9 @@ __device__ unsigned __gpukernel_shuffle_up(uint64_t lanes, unsigned value, unsig
 __device__ unsigned __gpukernel_shuffle_down(uint64_t lanes, unsigned value, unsigned other);
 __device__ unsigned __gpukernel_lane_id();
 __device__ unsigned __gpukernel_dynamic_shared_bytes();
+__device__ uint64_t __gpukernel_shared_to_generic(unsigned address);
+__device__ bool __gpukernel_is_shared(uint64_t address);
+__device__ uint64_t __gpukernel_clock();
 __device__ void __gpukernel_barrier();
 __device__ void __gpukernel_grid_barrier();
 __device__ void __gpukernel_subgroup_barrier(uint64_t lanes);

@@ -212,6 +212,34 @@ namespace __gpukernel {
   template <class All> void set_##number(All &, int, long) {}
 __API_ATTRIBUTES(__API_OPTIONAL)
 
+// The chip that host code is told of in place of `chip`, where 80 is sm_80. The run time takes any
+// device that is not NVIDIA's for sm_50, but its kernels may be those of `cuda-arch`.
+inline int told_chip(int chip, [[maybe_unused]] int device) {
+#ifdef __GPUKERNEL_CUDA_ARCH
+  char name[256] = {};
+  size_t bytes = 0;
+  if (chip == 50 && __API_DO(identify(device, nullptr, name, &bytes)) == 0 && name[0] != 's') {
+    return __GPUKERNEL_CUDA_ARCH;
+  }
+#endif
+  return chip;
+}
+
+// An attribute by CUDA's number, or -1.
+inline __API(Error_t) attribute(int device, int which, int *value) {
+  constexpr int MAJOR = 75, MINOR = 76;
+  constexpr bool IS_HIP = __API_EITHER(false, true);
+  if (which != MAJOR && which != MINOR) {
+    return __API_DO(attribute(device, which, IS_HIP, value));
+  }
+  int major = 0, minor = 0;
+  __API_TRY(__API_DO(attribute(device, MAJOR, IS_HIP, &major)))
+  __API_TRY(__API_DO(attribute(device, MINOR, IS_HIP, &minor)))
+  const int chip = told_chip((10 * major) + minor, device);
+  *value = which == MAJOR ? chip / 10 : chip % 10;
+  return __API(Success);
+}
+
 } // namespace __gpukernel
 
 __API_DOES(DeviceGetAttribute)(int *value, __API_EITHER(cudaDeviceAttr, hipDeviceAttribute_t) which,
@@ -221,7 +249,7 @@ __API_DOES(DeviceGetAttribute)(int *value, __API_EITHER(cudaDeviceAttr, hipDevic
   in_cuda = __gpukernel::is_##number(which, 0) ? number : in_cuda;
   __API_ATTRIBUTES(__API_TRANSLATE)
   int answer = 0;
-  __API_TRY(__API_DO(attribute(device, in_cuda, __API_EITHER(false, true), &answer)))
+  __API_TRY(__gpukernel::attribute(device, in_cuda, &answer))
   if (answer < 0) {
     return __API_DO(fail(__API(ErrorInvalidValue), "the device has no such attribute"));
   }
@@ -235,7 +263,7 @@ __API_DOES(GetDeviceProperties)(__API_EITHER(cudaDeviceProp, hipDeviceProp_t) * 
   __API_TRY(__API_DO(identify(device, all->name, chip, &all->totalGlobalMem)))
   int value = 0;
 #define __API_ASK(number, ...)                                                                     \
-  __API_TRY(__API_DO(attribute(device, number, __API_EITHER(false, true), &value)))                \
+  __API_TRY(__gpukernel::attribute(device, number, &value))                                        \
   __gpukernel::set_##number(*all, value < 0 ? 0 : value, 0);
   __API_ATTRIBUTES(__API_ASK)
   return __API(Success);
@@ -530,7 +558,9 @@ __API_DOES(FuncGetAttributes)(__API(FuncAttributes) * all, const void *kernel) {
   all->maxDynamicSharedSizeBytes = facts.most_dynamic_shared;
   all->numRegs = facts.registers;
   all->localSizeBytes = facts.stack;
-  all->ptxVersion = all->binaryVersion = facts.chip;
+  int device = 0;
+  __API_TRY(__API_DO(get_device(&device)))
+  all->ptxVersion = all->binaryVersion = __gpukernel::told_chip(facts.chip, device);
   return __API(Success);
 }
 
