@@ -11,7 +11,7 @@ use inkwell::llvm_sys::LLVMOpcode::*;
 
 use super::Build;
 use crate::interface::{Function, Group};
-use crate::llvm::{Direction, Unit, Value};
+use crate::llvm::{Blocks, Direction, Unit, Value};
 
 /// The mark is inline assembly with this text, which never reaches a code generator.
 const MARK: &str = "lanes meet";
@@ -35,32 +35,23 @@ pub(super) fn mark(build: &Build<'_>, unit: &Unit<'_>) {
 
 /// Takes the marks out of an optimised unit, and puts in the calls of the device interface that
 /// some of them stand for.
-pub(super) fn settle(build: &Build<'_>, unit: &Unit<'_>) {
+pub(super) fn settle<'u>(build: &Build<'_>, unit: &'u Unit<'_>) {
     let (editor, kernels) = (unit.editor(), unit.kernels());
     let is_mark = |it: &Value<'_>| it.callee().and_then(Value::assembly).as_deref() == Some(MARK);
     for function in unit.functions() {
-        let instructions = function.instructions();
-        let marks: Vec<_> = instructions.iter().copied().filter(is_mark).collect();
+        let marks: Vec<_> = function.instructions().into_iter().filter(is_mark).collect();
         if marks.is_empty() {
             continue;
         }
-        let is_barrier = |it: &Value<'_>| {
+        let event = |it: Value<'u>| {
             let callee = it.callee().map(Value::name).unwrap_or_default();
-            build.traits.barriers.contains(&&*callee)
-        };
-        let mut barriers: HashSet<_> = instructions.iter().copied().filter(is_barrier).collect();
-        let accesses: HashMap<_, _> = instructions.iter().map(|&it| (it, accesses(it))).collect();
-        for &mark in &marks {
-            let [before, after] = [Direction::Backwards, Direction::Forwards].map(|direction| {
-                let (passed, leaves) = mark.ways(direction, |it| barriers.contains(&it));
-                let found = passed.iter().flat_map(|it| accesses[it].iter().copied());
-                let beyond = (leaves && !kernels.contains(&function)).then_some(ANYTHING);
-                found.chain(beyond).collect::<HashSet<_>>()
-            });
-            if before.iter().any(|&a| after.iter().any(|&b| conflict(a, b))) {
-                barriers.insert(mark);
+            match is_mark(&it) {
+                true => vec![Event::Mark(it)],
+                false if build.traits.barriers.contains(&&*callee) => vec![Event::Barrier],
+                false => accesses(it).into_iter().map(Event::Access).collect(),
             }
-        }
+        };
+        let barriers = Outline::of(function, event).needed_marks(kernels.contains(&function));
         for mark in marks {
             if barriers.contains(&mark) {
                 // Those that are here: the lanes of one shuffle may be at two calls of it.
@@ -82,7 +73,93 @@ pub(super) fn settle(build: &Build<'_>, unit: &Unit<'_>) {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
+enum Event<'u> {
+    Access(Access<'u>),
+    Barrier,
+    Mark(Value<'u>),
+}
+
+/// A function with nothing but its events. A kernel can have thousands of marks, each of which
+/// looks at all that lies around it.
+struct Outline<'u> {
+    blocks: Vec<Block<'u>>,
+}
+
+struct Block<'u> {
+    events: Vec<Event<'u>>,
+    before: Vec<usize>,
+    after: Vec<usize>,
+}
+
+impl<'u> Outline<'u> {
+    fn of(function: Value<'u>, events: impl Fn(Value<'u>) -> Vec<Event<'u>>) -> Self {
+        let blocks = Blocks::of(function);
+        let index: HashMap<_, _> = blocks.all.iter().zip(0..).collect();
+        let outline = |&block: &Value<'u>| {
+            let mut events =
+                Vec::from_iter(blocks.instructions(block).iter().copied().flat_map(&events));
+            // A mark straight after another parts nothing that the first does not.
+            events.dedup_by(|a, b| matches!((a, b), (Event::Mark(_), Event::Mark(_))));
+            let [before, after] = [Direction::Backwards, Direction::Forwards]
+                .map(|way| blocks.neighbours(block, way).iter().map(|it| index[it]).collect());
+            Block { events, before, after }
+        };
+        Self { blocks: blocks.all.iter().map(outline).collect() }
+    }
+
+    /// The marks that must be barriers. Each that is found spares those that it stands before.
+    fn needed_marks(mut self, is_kernel: bool) -> HashSet<Value<'u>> {
+        let mut needed = HashSet::new();
+        for block in 0..self.blocks.len() {
+            for at in 0..self.blocks[block].events.len() {
+                let Event::Mark(mark) = self.blocks[block].events[at] else { continue };
+                let [before, after] = [Direction::Backwards, Direction::Forwards]
+                    .map(|direction| self.accesses(block, at, direction, is_kernel));
+                if before.iter().any(|&a| after.iter().any(|&b| conflict(a, b))) {
+                    self.blocks[block].events[at] = Event::Barrier;
+                    needed.insert(mark);
+                }
+            }
+        }
+        needed
+    }
+
+    /// Those on every way from an event, up to the barriers.
+    fn accesses(
+        &self,
+        start: usize,
+        at: usize,
+        direction: Direction,
+        is_kernel: bool,
+    ) -> Vec<Access<'u>> {
+        let (mut found, mut seen) = (Vec::new(), vec![false; self.blocks.len()]);
+        let (earlier, later) = self.blocks[start].events.split_at(at);
+        let is_forwards = matches!(direction, Direction::Forwards);
+        let mut pending = vec![(start, if is_forwards { later } else { earlier })];
+        while let Some((block, events)) = pending.pop() {
+            let mut passes = |event: &Event<'u>| {
+                match event {
+                    Event::Access(access) if !found.contains(access) => found.push(*access),
+                    _ => {}
+                }
+                !matches!(event, Event::Barrier)
+            };
+            let Block { before, after, .. } = &self.blocks[block];
+            let next = match is_forwards {
+                true if events.iter().all(&mut passes) => after,
+                false if events.iter().rev().all(&mut passes) => before,
+                _ => continue,
+            };
+            found.extend((next.is_empty() && !is_kernel).then_some(ANYTHING));
+            let new = next.iter().filter(|&&it| !std::mem::replace(&mut seen[it], true));
+            pending.extend(new.map(|&it| (it, &*self.blocks[it].events)));
+        }
+        found
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
 struct Access<'u> {
     /// The parameter, variable or other value that the address is derived from, if it is known.
     buffer: Option<Value<'u>>,

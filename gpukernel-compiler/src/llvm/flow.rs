@@ -86,19 +86,13 @@ impl<'u> Value<'u> {
         }
     }
 
-    /// The instructions on every way from this one, up to those that are `is_end`. The flag says
-    /// whether some way leaves the function first.
-    pub(crate) fn ways(
-        self,
-        direction: Direction,
-        is_end: impl Fn(Self) -> bool,
-    ) -> (HashSet<Self>, bool) {
-        let (mut seen, mut pending, mut leaves) = (HashSet::new(), vec![self], false);
+    /// The instructions that can run before this one.
+    pub(crate) fn earlier(self) -> HashSet<Self> {
+        let (mut seen, mut pending) = (HashSet::new(), vec![self]);
         while let Some(instruction) = pending.pop() {
-            let neighbours = instruction.neighbours(direction);
-            leaves |= neighbours.is_empty();
-            pending.extend(neighbours.into_iter().filter(|&it| !is_end(it) && seen.insert(it)));
+            let neighbours = instruction.neighbours(Direction::Backwards);
+            pending.extend(neighbours.into_iter().filter(|&it| seen.insert(it)));
         }
-        (seen, leaves)
+        seen
     }
 }

@@ -8,7 +8,7 @@ use super::description::too_new;
 use super::location;
 use crate::Outcome;
 use crate::interface::{Function, SHARED};
-use crate::llvm::{Direction, Place, Unit, Value, demangle};
+use crate::llvm::{Place, Unit, Value, demangle};
 
 pub(super) const PREFIX: &str = "__gpukernel_rust_";
 pub(super) const TOGETHER: &str = "__gpukernel_rust_together";
@@ -107,7 +107,7 @@ pub(super) fn drop_idle_barriers(unit: &Unit<'_>) {
     };
     for barrier in Function::Barrier.calls(unit) {
         if barrier.parent().is_some_and(|it| kernels.contains(&it))
-            && barrier.ways(Direction::Backwards, |_| false).0.iter().all(is_idle)
+            && barrier.earlier().iter().all(is_idle)
         {
             editor.remove(barrier);
         }
