@@ -6,7 +6,7 @@ use inkwell::llvm_sys::LLVMOpcode;
 use super::{Build, symbols};
 use crate::Outcome;
 use crate::interface::SHARED;
-use crate::llvm::{Unit, Value, demangle};
+use crate::llvm::{Place, Unit, Value, demangle};
 
 /// Refuses a shared variable with a value to start from, which LLVM would drop on NVIDIA.
 pub(super) fn check_shared(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
@@ -115,6 +115,31 @@ pub(super) fn move_allocas(unit: &Unit<'_>, own: u32) {
             };
             alloca.users().into_iter().filter(is_marker).for_each(|marker| editor.remove(marker));
             editor.replace(alloca, moved);
+        }
+    }
+}
+
+/// Has each call make the copies that its `byval` arguments stand for, unless those are in the
+/// stack's address space already. AMD's code generator would pass such a one wrongly.
+pub(super) fn copy_flat_arguments(unit: &Unit<'_>, own: u32) {
+    let (editor, layout, kernels) = (unit.editor(), unit.layout(), unit.kernels());
+    let flat = |values: Vec<Value<'_>>| {
+        let is_flat = |at: &usize| values[*at].ty().address_space().is_some_and(|it| it != own);
+        Vec::from_iter((0..values.len()).filter(is_flat))
+    };
+    for call in unit.instructions().into_iter().filter(|it| it.callee().is_some()) {
+        for index in flat(call.arguments()) {
+            let Some((ty, align)) = editor.take_byval(call, index) else { continue };
+            let start = call.parent().expect("a call is in a function").first_instruction();
+            let (original, align) = (call.arguments()[index], align.max(layout.align(ty)));
+            let copy = editor.alloca_before(start, ty, editor.i32(1), align, original.ty());
+            editor.at(call).copy_memory(copy, original, layout.size(ty));
+            editor.set_operand(call, index, copy);
+        }
+    }
+    for function in unit.functions().into_iter().filter(|it| !kernels.contains(it)) {
+        for index in flat(function.params()) {
+            editor.remove_attribute(function, Place::Param(index), "byval");
         }
     }
 }

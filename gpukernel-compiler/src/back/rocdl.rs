@@ -12,7 +12,8 @@ use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage};
 use super::kernels::MAX_THREADS;
 use super::math::Wanted;
 use super::{
-    BackEnd, Build, Traits, aliasing, blame, kernels, lanes, libraries, math, printf, symbols,
+    BackEnd, Build, Traits, aliasing, blame, kernels, lanes, libraries, math, memory, printf,
+    symbols,
 };
 use crate::interface::SHARED;
 use crate::llvm::{Blueprint, Output, Unit, emit_amdgpu_printf, lld};
@@ -72,6 +73,7 @@ impl BackEnd for Rocdl {
         blame::refuse_foreign_intrinsics(build, &unit)?;
         kernels::refuse_clusters(build)?;
         set_abi(build, &unit)?;
+        memory::copy_flat_arguments(&unit, TRAITS.stack_space);
         aliasing::fence_acquiring_loads(&unit);
         lanes::mark(build, &unit);
         build.kernels().iter().for_each(|kernel| mark_kernel(&unit, kernel));

@@ -407,7 +407,7 @@ impl<'u> Value<'u> {
         unsafe { LLVMGetFunctionCallConv(self.0) }
     }
 
-    fn attribute(self, place: Place, name: &str) -> Option<LLVMAttributeRef> {
+    pub(super) fn attribute(self, place: Place, name: &str) -> Option<LLVMAttributeRef> {
         assert!(self.is_function());
         // SAFETY: it is a function, and the name is passed with its length.
         non_null(unsafe {

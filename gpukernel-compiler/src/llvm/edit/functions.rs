@@ -51,6 +51,27 @@ impl<'u> Editor<'u> {
         }
     }
 
+    /// If an argument of a call stands for a copy, makes it a plain pointer, and gives the copy's
+    /// type and the alignment that was stated.
+    pub(crate) fn take_byval(&self, call: Value<'u>, index: usize) -> Option<(Type<'u>, u64)> {
+        assert!(index < call.arguments().len());
+        let (place, callee) = (Place::Param(index), call.callee().filter(|it| it.is_function()));
+        // SAFETY: it is a call with this argument, and each attribute is read as its kind.
+        unsafe {
+            // LLVM heeds those of the call, and then those of the function.
+            let attribute = |name| {
+                let own = LLVMGetCallSiteEnumAttribute(call.0, place.index(), attribute_kind(name));
+                (!own.is_null()).then_some(own).or_else(|| callee?.attribute(place, name))
+            };
+            let ty = Type::new(LLVMGetTypeAttributeValue(attribute("byval")?));
+            let align = attribute("align").map_or(1, |it| LLVMGetEnumAttributeValue(it));
+            LLVMRemoveCallSiteEnumAttribute(call.0, place.index(), attribute_kind("byval"));
+            // A tail call promises not to touch its caller's stack.
+            LLVMSetTailCall(call.0, 0);
+            Some((ty, align))
+        }
+    }
+
     /// A copy of a function that has a body, under a name of its own.
     pub(crate) fn copy_function(&self, function: Value<'u>) -> Value<'u> {
         assert!(function.is_function() && !function.is_declaration());
