@@ -103,3 +103,23 @@ fn of_cudas_headers_only_the_open_libraries_are_read() {
     project.write("kernels/k.cu", "#if __CUDA_ARCH__ < 800\n#error needs sm_80\n#endif");
     project.gpukernel("build").fails().says("set `cuda-arch = \"sm_80\"`");
 }
+
+#[test]
+fn the_open_libraries_are_told_of_the_chip_that_host_code_is() {
+    let source = "#include <cuda/ptx>
+        __global__ void k() { printf(\"%d %x\", __CUDA_ARCH__, cuda::ptx::get_sreg_lanemask_ge()); }";
+    let project = package("targets = ['cpu']", source);
+    project.gpukernel("build").succeeds();
+    assert_eq!(run(&project, "k", 1, &[]).unwrap(), "500 ffffffff");
+}
+
+#[test]
+fn what_a_test_of_the_chip_hides_leads_to_cuda_arch() {
+    let member = "namespace own { struct S {\n#if __CUDA_ARCH__ >= 520\nint x;\n#endif\n}; }
+        __global__ void k(own::S *s) { s->x = 1; }";
+    let function = "__device__ int f();\n#if __CUDA_ARCH__ >= 520
+        __device__ int f() { return 1; }\n#endif\n__global__ void k(int *x) { *x = f(); }";
+    for source in [member, function] {
+        package("targets = ['cpu']", source).gpukernel("build").fails().says("set `cuda-arch");
+    }
+}

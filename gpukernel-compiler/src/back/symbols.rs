@@ -85,12 +85,22 @@ pub(super) fn check_defined(
                 "malloc" | "free" | "aligned_alloc" => build
                     .unsupported_at(location, &name)
                     .note("this chip has no heap; use memory of a fixed size, or a parameter"),
-                _ => Diagnostic::error(format!(
-                    "undefined symbol `{name}` in the module `{}` for {chip}",
-                    build.program.name
-                ))
-                .at(location)
-                .help("define it in the module, or name a bitcode library that does in `link`"),
+                _ => {
+                    let error = Diagnostic::error(format!(
+                        "undefined symbol `{name}` in the module `{}` for {chip}",
+                        build.program.name
+                    ))
+                    .at(location)
+                    .help("define it in the module, or name a bitcode library that does in `link`");
+                    let is_cpp = name != global.name();
+                    match is_cpp && build.traits.translates && build.target().cuda_arch().is_none()
+                    {
+                        true => {
+                            error.note("if a test of `__CUDA_ARCH__` hides it, set `cuda-arch`")
+                        }
+                        false => error,
+                    }
+                }
             }
         })
         .collect();

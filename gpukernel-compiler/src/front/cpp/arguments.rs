@@ -70,13 +70,13 @@ const FOR_THE_HOST: &[&str] = &[
     "-Xclang=/dev/null",
 ];
 
-/// The release of CUDA that the common core stands for.
+/// The release of CUDA that the common core stands for: the first with `bfloat16` on every chip.
 const VERSIONS: [&str; 5] = [
     "-D__CUDACC_VER_MAJOR__=12",
-    "-D__CUDACC_VER_MINOR__=0",
+    "-D__CUDACC_VER_MINOR__=2",
     "-D__CUDACC_VER_BUILD__=0",
-    "-DCUDA_VERSION=12000",
-    "-DCUDART_VERSION=12000",
+    "-DCUDA_VERSION=12020",
+    "-DCUDART_VERSION=12020",
 ];
 
 /// The arguments that decide what a source means. `vendor` is the folder of the platform's headers.
@@ -99,7 +99,7 @@ pub(super) fn of(
     match side {
         Side::Device => {
             arguments.extend(of_chip(target, needs.nvptx));
-            arguments.extend(macros(language, target, platform, needs.nvptx));
+            arguments.extend(macros(language, target, platform, needs));
             arguments.extend(
                 request
                     .member
@@ -233,12 +233,7 @@ fn of_amd(subgroup_size: u32) -> [String; 3] {
 }
 
 /// Has the macros tell of the source's language and the real chip.
-fn macros(
-    language: Language,
-    target: &Target,
-    platform: Platform,
-    needs_nvptx: bool,
-) -> Vec<String> {
+fn macros(language: Language, target: &Target, platform: Platform, needs: Needs) -> Vec<String> {
     let size = target.subgroup_size();
     let mut macros =
         vec!["-D__GPUKERNEL__".to_owned(), format!("-D__GPUKERNEL_SUBGROUP_SIZE={size}")];
@@ -253,7 +248,7 @@ fn macros(
     match target.chip() {
         Chip::Nvidia(_) => macros.extend(as_hip),
         Chip::Amd(chip) => {
-            if needs_nvptx {
+            if needs.nvptx {
                 let (name, (major, ..)) = (chip.processor().replace('-', "_"), chip.version());
                 let own = ["AMDGCN", "AMDGPU", &name, &format!("GFX{major}")];
                 macros.extend(as_hip.chain(not_nvidias).chain(own.map(|it| format!("-D__{it}__"))));
@@ -265,7 +260,9 @@ fn macros(
     // Sources ask whether it is defined to tell device code from host code, and compare it to learn
     // of NVIDIA's features.
     if (language, platform) == (Language::Cuda, Platform::Core) {
-        let number = target.cuda_arch().map_or(1, |it| 10 * u32::from(it.number()));
+        // The open libraries work only for a real chip, which must be the one that host code is told of.
+        let least = if needs.libraries { 500 } else { 1 };
+        let number = target.cuda_arch().map_or(least, |it| 10 * u32::from(it.number()));
         macros.push(format!("-D__CUDA_ARCH__={number}"));
     }
     macros

@@ -135,6 +135,9 @@ pub(super) fn beyond_core(
     static ASKS_FOR_A_CHIP: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\bsm_?[5-8][0-9]\b|compute capability").expect("the pattern is valid")
     });
+    static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^no (?:member|type) named `\w+` in `(\w+::)").expect("the pattern is valid")
+    });
     let language = if native == Platform::Hip { "HIP" } else { "CUDA" };
     // On these, the headers that are missing are all that is.
     let obstacle = match (native, chip) {
@@ -149,12 +152,15 @@ pub(super) fn beyond_core(
             && SIGNS_OF_A_LACK.iter().any(|sign| error.message.starts_with(sign));
         let looks_vendors =
             |name: &String| VENDORS_NAMES.iter().any(|it| name.to_lowercase().starts_with(it));
+        // The common core adds no member to a type of the source's own.
+        let is_hidden = verdict.is_some()
+            && MEMBER.captures(&error.message).is_some_and(|it| !looks_vendors(&it[1].to_owned()));
         let mistake = verdict.iter().flatten().find(|it| it.location == error.location);
         match (mistake, &name) {
             // In the vendor's words it is the same for every chip, and so is shown once.
             (Some(mistake), _) => mistake.clone(),
-            (None, None) if ASKS_FOR_A_CHIP.is_match(&error.message) && native == Platform::Cuda => {
-                error.note(format!("for {chip}, `__CUDA_ARCH__` is that of `cuda-arch`, or else 1")).unless("cuda-arch", "sm_80")
+            (None, None) if native == Platform::Cuda && (is_hidden || ASKS_FOR_A_CHIP.is_match(&error.message)) => {
+                error.note(format!("for {chip}, only `cuda-arch` takes the branches of a recent `__CUDA_ARCH__`")).unless("cuda-arch", "sm_80")
             }
             (None, None) if !is_like_a_lack => error,
             _ if verdict.is_none() && !name.as_ref().is_some_and(looks_vendors) => error.note(format!(

@@ -6,12 +6,6 @@
 // They would ask whether an atomic is in local memory, to work around NVIDIA's lack of those.
 #define _LIBCUDACXX_ATOMIC_UNSAFE_AUTOMATIC_STORAGE
 
-// Host code is told of compute capability 5.0, and both sides must choose the same tuning.
-#if __CUDA_ARCH__ == 1
-#define CUB_PTX_ARCH 500
-#define THRUST_TUNING_ARCH sm35
-#endif
-
 #define CUDARTAPI
 
 // One iterator of CUB's mentions textures. It cannot be used.
