@@ -5,48 +5,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use crate::bench::{
     self, isolate, our_dependency, print_table, run_all, vendor_file, write_package,
 };
-use crate::nvidia::{assemble, fetch, kernels, nvcc};
+use crate::nvidia::{assemble, kernels, nvcc};
 use crate::process::{Result, Run, command, downstream, llvm_tool, repository, target_dir};
-
-struct Crate {
-    name: &'static str,
-    version: &'static str,
-    /// What its build script tells nvcc for sm_80, and the same as settings.
-    flags: &'static str,
-    settings: &'static str,
-}
-
-const CRATES: [Crate; 4] = [
-    Crate {
-        name: "dfdx",
-        version: "0.13.0",
-        flags: "--default-stream per-thread -Isrc/tensor_ops/utilities",
-        settings: "include-dirs = ['crate/src/tensor_ops/utilities']",
-    },
-    Crate {
-        name: "candle-kernels",
-        version: "0.11.1",
-        flags: "-std=c++17 -O3 --expt-relaxed-constexpr",
-        settings: "modules = [{ match = 'moe_.*|mmq_.*|mmvq_gguf', host-code = true }]",
-    },
-    Crate {
-        name: "mistralrs-quant",
-        version: "0.8.1",
-        flags: "-std=c++17 -O3 --expt-relaxed-constexpr --expt-extended-lambda --use_fast_math",
-        settings: "exclude = ['**/*dummy*.cu']\nhost-code = true\nfast-math = true",
-    },
-    Crate {
-        name: "mistralrs-paged-attn",
-        version: "0.8.1",
-        flags: "-std=c++17 -O3 --expt-relaxed-constexpr --expt-extended-lambda --use_fast_math -DENABLE_FP8",
-        settings: "host-code = true\nfast-math = true\ndefines = ['ENABLE_FP8']",
-    },
-];
+use crate::published::{Crate, files};
 
 /// What the files of declarations take from other crates.
 const THEIR_IMPORTS: &str =
@@ -55,8 +19,7 @@ const THEIR_IMPORTS: &str =
 pub(crate) fn run(names: &[String]) -> Result<()> {
     let (compiler, nvcc) = (bench::compiler()?, nvcc()?);
     crate::install_sdks(&compiler)?;
-    let chosen =
-        CRATES.iter().filter(|it| names.is_empty() || names.iter().any(|name| name == it.name));
+    let chosen = Crate::chosen(names)?.into_iter();
     let rows = chosen.map(|it| it.check(&compiler, &nvcc)).collect::<Result<Vec<_>>>()?;
     print_table(["Crate", "Files", "Kernels, the same as nvcc's", "Launchers that link"], &rows);
     Ok(())
@@ -68,13 +31,7 @@ impl Crate {
         let Self { name, version, flags, settings } = self;
         let folder = &target_dir().join("crates").join(name);
         let copy = &folder.join("crate");
-        if !copy.exists() {
-            command("cp", "-r")
-                .arg(fetch(&folder.join("fetch"), name, version)?)
-                .arg(copy)
-                .run()?;
-            fs::remove_file(copy.join("Cargo.toml"))?;
-        }
+        self.copy_to(copy)?;
         let sources = files(copy, |name| name.ends_with(".cu") && !name.contains("dummy"));
         let stem = |source: &Path| source.file_stem().unwrap_or_default().display().to_string();
         let theirs = |source: &Path| folder.join(format!("nvcc/{}.ptx", stem(source)));
@@ -118,11 +75,6 @@ impl Crate {
             launchers.to_string(),
         ])
     }
-}
-
-fn files(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let all = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
-    all.filter(|it| is_wanted(&it.file_name().to_string_lossy())).map(|it| it.into_path()).collect()
 }
 
 /// The kernels of a PTX file as C++ has them. Each compiler has its own symbols for what is private,

@@ -21,6 +21,7 @@ fn rust() -> Result<()> {
     let compiler = crate::build_all()?;
     cargo("fmt --all --check").run()?;
     examples("fmt --all --check", &compiler).run()?;
+    command("rustfmt", "--check --edition=2024 xtask/answers/lib.rs").run()?;
 
     let clippy = "clippy --workspace --all-targets -- --deny warnings";
     cargo(clippy).run()?;

@@ -1,5 +1,6 @@
 //! The repository's chores. CI runs the same commands.
 
+mod answers;
 mod bench;
 mod corpus;
 mod crates;
@@ -8,7 +9,9 @@ mod install_check;
 mod lint;
 mod nvidia;
 mod process;
+mod published;
 mod setup;
+mod translation;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -29,6 +32,8 @@ const TASKS: &[(&str, &str, Task)] = &[
         "move published CUDA crates over, or those that are named, beside nvcc",
         crates::run,
     ),
+    ("translation", "build the same crates for AMD and the cpu", translation::run),
+    ("answers", "run their kernels on the cpu; arguments go to `cargo test`", answers::run),
     ("dist", "pack a stripped release binary into target/dist", dist::run),
     (
         "install-check",
