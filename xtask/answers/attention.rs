@@ -36,7 +36,7 @@ fn attends_to_what_was_cached() -> Result {
 }
 
 fn attend(size: usize, page: usize, soft_cap: f32) -> Result {
-    let device = Device::cpu();
+    let device = Device::cpu()?;
     device.make_current()?;
     let halves = |seed, len| Vec::from_iter(noise(seed, len).into_iter().map(f16::from_f32));
     let (tokens, pages) = (LENGTHS.iter().sum::<usize>(), LENGTHS.len() * TABLE_LEN);

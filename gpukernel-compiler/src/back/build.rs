@@ -3,7 +3,7 @@
 use gpukernel_model::{Diagnostic, Kernel, Location, Target};
 
 use super::libraries::Libraries;
-use super::{Traits, blame, floats, lanes, symbols, wide};
+use super::{Traits, blame, floats, lanes, memory, symbols, wide};
 use crate::interface::Function;
 use crate::llvm::{Machine, Output, Unit};
 use crate::{Compiled, Job, Outcome, Program, Stage, StageText, source};
@@ -66,6 +66,7 @@ impl Build<'_> {
     pub(super) fn optimize_for_gpu(&self, unit: &mut Unit<'_>, prelude: &str) -> Outcome<()> {
         let exports = self.exports();
         self.optimize(unit, &exports)?;
+        memory::align_locals(unit);
         lanes::settle(self, unit);
         if Function::SubgroupBarrier.calls(unit).is_empty() {
             return Ok(());

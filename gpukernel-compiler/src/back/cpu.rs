@@ -21,7 +21,7 @@ use sha2::{Digest, Sha256};
 #[cfg(test)]
 pub(super) use self::sites::symbol_at_site;
 use super::math::Wanted;
-use super::{BackEnd, Build, Traits, blame, kernels, math, printf, ranges, symbols};
+use super::{BackEnd, Build, Traits, blame, kernels, math, memory, printf, ranges, symbols};
 use crate::interface::{Float, Function, Math};
 use crate::llvm::{Blueprint, Output, Place, Type, TypeKind, Unit, Value};
 use crate::program::Lines;
@@ -158,6 +158,7 @@ fn check(build: &Build<'_>, unit: &mut Unit<'_>, kernels: &[String]) -> Outcome<
         bounds::check_constant_indices(&mut sites, unit, kernels);
     }
     flatten::dissolve_locals(build, unit)?;
+    memory::align_locals(unit);
     if build.keep_lines {
         debugger::show_variables(build, unit, kernels);
     }

@@ -143,3 +143,25 @@ pub(super) fn copy_flat_arguments(unit: &Unit<'_>, own: u32) {
         }
     }
 }
+
+/// Aligns each local variable as its accesses assume. Kernels fill a local array of floats through
+/// a `float4 *`, which goes unnoticed until one such array does not fit into registers.
+pub(super) fn align_locals(unit: &Unit<'_>) {
+    let editor = unit.editor();
+    for instruction in unit.instructions() {
+        let intrinsic = instruction.callee().and_then(Value::intrinsic).unwrap_or_default();
+        let pointers = match instruction.opcode() {
+            Some(LLVMOpcode::LLVMLoad) => 0..1,
+            Some(LLVMOpcode::LLVMStore) => 1..2,
+            _ if intrinsic.starts_with("llvm.memset") => 0..1,
+            _ if intrinsic.starts_with("llvm.mem") => 0..2,
+            _ => continue,
+        };
+        for at in pointers {
+            let origins = instruction.operands()[at].origins().into_iter();
+            for local in origins.filter(|it| it.opcode() == Some(LLVMOpcode::LLVMAlloca)) {
+                editor.raise_alignment(local, instruction.assumed_alignment(at));
+            }
+        }
+    }
+}

@@ -407,7 +407,7 @@ impl Order {
             if old.conflicts_with(new)
                 && !self.comes_before(past, old, new)
                 && !stored_the_same
-                && !self.is_last_in_line(past, cell.write, old, new)
+                && !self.is_last_in_line(past, cell, old, new)
             {
                 return Err(old);
             }
@@ -430,15 +430,20 @@ impl Order {
     }
 
     /// Whether `new` follows an atomic that has seen what the atomic `old` did, as when the thread
-    /// with the last ticket resets the counter. To read it takes a fence too.
+    /// with the last ticket resets the counter, or the last to wait for a lock clears it. To read it
+    /// takes a fence too.
     #[cold]
-    fn is_last_in_line(&self, past: &mut Past, last: Record, old: Record, new: Record) -> bool {
+    fn is_last_in_line(&self, past: &mut Past, cell: &Cell, old: Record, new: Record) -> bool {
         let has_learned =
             [self.threads[new.thread()].learned, self.all.learned] != [Known::default(); 2];
+        let is_later_read = |it: &Record| {
+            it.level() == Level::Atomic && !it.writes() && it.epoch() > cell.write.epoch()
+        };
+        let reads = cell.others.into_iter().filter(|it| old.writes() && is_later_read(it));
+        let mut witnesses = Some(cell.write).filter(|it| it.is_marked()).into_iter().chain(reads);
         old.level() == Level::Atomic
-            && last.is_marked()
             && (new.writes() || has_learned)
-            && self.comes_before(past, last, new)
+            && witnesses.any(|it| self.comes_before(past, it, new))
     }
 
     /// Of many accesses, keeps the two that are hardest for a later one to come after.

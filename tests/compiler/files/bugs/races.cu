@@ -173,3 +173,24 @@ KERNEL not_volatile(int *flag) {
   if (threadIdx.x == 63)
     *flag = 1; // @set
 }
+
+// Blocks take turns, from the last to the first, which clears the lock.
+// run: in_turns 3 1 lock=0 sum=0 waits=1
+// gives: sum 3
+// run: in_turns 3 1 lock=0 sum=0 waits=0
+// stops: data race in `lock`
+KERNEL in_turns(int *lock, int *sum, int waits) {
+  const int turn = gridDim.x - 1 - blockIdx.x;
+  if (waits) {
+    int seen = -1;
+    while (seen != turn)
+      asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(seen) : "l"(lock));
+    ++*sum;
+  }
+  if (blockIdx.x == 0) {
+    *lock = 0;
+    return;
+  }
+  __threadfence();
+  atomicAdd(lock, 1);
+}
