@@ -6,6 +6,7 @@ mod join;
 mod llvm_ir;
 mod mlir;
 mod nesting;
+mod ported;
 pub mod rust;
 
 use std::rc::Rc;

@@ -35,6 +35,8 @@ pub(crate) enum Function {
     SharedToGeneric,
     /// Whether a generic address is in shared memory.
     IsShared,
+    /// Whether an instruction for global memory can take it. On the cpu, that of a local will do.
+    IsGlobal,
     /// A count of some kind of ticks, which only grows.
     Clock,
     /// Waits for the block.
@@ -132,6 +134,7 @@ impl Function {
             DynamicSharedBytes,
             SharedToGeneric,
             IsShared,
+            IsGlobal,
             Clock,
             Barrier,
             GridBarrier,
@@ -173,7 +176,7 @@ impl Function {
         match self {
             Self::Position(..) | Self::LaneId | Self::DynamicSharedBytes => of(&[], Some(I32)),
             Self::SharedToGeneric => of(&[("address", I32)], Some(I64)),
-            Self::IsShared => of(&[("address", I64)], Some(Bool)),
+            Self::IsShared | Self::IsGlobal => of(&[("address", I64)], Some(Bool)),
             Self::Clock => of(&[], Some(I64)),
             Self::Barrier => {
                 Definition { waits_for: Some(Group::Block), orders_memory: true, ..of(&[], None) }
@@ -207,6 +210,7 @@ impl Function {
             Self::DynamicSharedBytes => "dynamic_shared_bytes",
             Self::SharedToGeneric => "shared_to_generic",
             Self::IsShared => "is_shared",
+            Self::IsGlobal => "is_global",
             Self::Clock => "clock",
             Self::Barrier => "barrier",
             Self::GridBarrier => "grid_barrier",

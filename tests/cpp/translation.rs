@@ -75,6 +75,34 @@ fn a_type_that_amd_would_lay_out_otherwise_is_refused() {
 }
 
 #[test]
+fn what_amd_would_get_wrong_is_refused() {
+    let ptx = "asm(\"abs.f32 %0, %0;\" : \"+f\"(*y));";
+    for (chip, declared, body, said) in [
+        (
+            "gfx942",
+            "struct Wide { long tag; __int128 n; }; __device__ __noinline__ void f(Wide) {}",
+            "f({});",
+            "`Wide`",
+        ),
+        ("gfx942", "__device__ int f(int, ...) { return 1; }", "*y = f(1, 2.0);", "variadic"),
+        ("gfx942", "", "asm goto(\"bra %l0;\" : : : : out); *y = 1; out:;", "`asm goto`"),
+        ("gfx1100", "", "asm(\"bar.arrive 1, 64;\"); asm(\"bar.sync 1;\");", "number of threads"),
+    ] {
+        let source = format!("{declared}\n__global__ void k(float *y) {{ {ptx} {body} }}");
+        package(&format!("targets = ['{chip}']"), &source).gpukernel("build").fails().says(said);
+    }
+}
+
+#[test]
+fn variables_of_inline_functions_link_for_amd_beside_ptx() {
+    let source = "__device__ inline int next() { static int count; return count++; }
+        __global__ void k(float *y) { asm(\"abs.f32 %0, %0;\" : \"+f\"(*y)); y[next()] = 1; }";
+    let project = package("targets = ['gfx942']", source);
+    project.gpukernel("build --emit asm").succeeds();
+    assert!(project.read(format!("{SET}/k/gfx942.s")).contains(".protected\t_ZZ4nextvE5count"));
+}
+
+#[test]
 fn the_report_says_where_tensor_cores_are_emulated() {
     let source = "__global__ void k(int *x) {
           asm(\"mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%2}, {%0, %1};\"

@@ -31,8 +31,10 @@ mod warps;
 use std::collections::{BTreeSet, HashMap};
 
 use gpukernel_model::Diagnostic;
+use inkwell::llvm_sys::LLVMOpcode::LLVMCallBr;
 
 use self::assembly::Assembly;
+use self::barriers::Barriers;
 use self::code::Code;
 use self::products::MatrixCores;
 use self::routine::Routine;
@@ -79,6 +81,7 @@ struct Library {
     declarations: BTreeSet<String>,
     /// The instructions that each emulates, where there are any.
     emulated: HashMap<String, BTreeSet<String>>,
+    barriers: HashMap<String, Barriers>,
 }
 
 pub(super) fn from_nvidia(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome<()> {
@@ -95,6 +98,7 @@ pub(super) fn from_nvidia(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome
         definitions: String::new(),
         declarations: BTreeSet::new(),
         emulated: HashMap::new(),
+        barriers: HashMap::new(),
     };
     replace_driver_calls(build, unit)?;
     replace_pieces(build, unit, &mut library)?;
@@ -102,6 +106,7 @@ pub(super) fn from_nvidia(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome
         return Ok(());
     }
     library.link(unit)?;
+    check_barriers(build, unit, &library)?;
     clear_counters(unit, &mut library)?;
     note_emulation(build, unit, &library);
     place_carry(build, unit)
@@ -116,6 +121,12 @@ fn replace_driver_calls(build: &Build<'_>, unit: &Unit<'_>) -> Outcome<()> {
         printf::unpack(build, unit, call)?;
     }
     let editor = unit.editor();
+    // This is `__syncthreads`, to which all threads come at one instruction.
+    for call in imported("llvm.nvvm.barrier.cta.sync.aligned.all").unwrap_or_default() {
+        if call.arguments()[0].as_integer() == Some(0) {
+            editor.replace_with_call(call, &Function::Barrier.symbol(), &[]);
+        }
+    }
     for call in imported("__assertfail").unwrap_or_default() {
         if let [arguments @ .., _] = &*call.arguments() {
             editor.replace_with_call(call, &Function::AssertFail.symbol(), arguments);
@@ -135,6 +146,10 @@ fn replace_pieces(build: &Build<'_>, unit: &Unit<'_>, library: &mut Library) -> 
     for instruction in unit.instructions() {
         if let Some((_, own)) = scopes.iter().find(|it| instruction.has_scope(it.0)) {
             editor.set_scope(instruction, own);
+        }
+        if instruction.opcode() == Some(LLVMCallBr) {
+            let error = build.unsupported_at(build.locate(instruction), "asm goto");
+            errors.push(error.note("a jump out of inline assembly is not translated"));
         }
         let Some(piece) = Piece::of(instruction, traits.register_classes) else { continue };
         let key = piece.key(instruction);
@@ -220,6 +235,7 @@ struct Written {
     result: String,
     params: String,
     emulated: BTreeSet<String>,
+    barriers: Barriers,
 }
 
 impl Library {
@@ -231,11 +247,12 @@ impl Library {
     ) -> Result<String, Lack> {
         if !self.names.contains_key(key) {
             let (code, name) = (Code::default(), format!("{PREFIX}ptx_{}", self.names.len()));
-            let Written { result, params, emulated } = write(&code, &self.setting)?;
+            let Written { result, params, emulated, barriers } = write(&code, &self.setting)?;
             let (definition, declarations) = code.finish(&format!("{result} @{name}({params})"));
             self.definitions += &definition;
             self.declarations.extend(declarations);
             self.emulated.extend((!emulated.is_empty()).then(|| (name.clone(), emulated)));
+            self.barriers.insert(name.clone(), barriers);
             self.names.insert(key.to_owned(), name);
         }
         Ok(self.names[key].clone())
@@ -250,6 +267,26 @@ impl Library {
             "function(mem2reg,instsimplify,simplifycfg<no-speculate-blocks>,adce)",
         )
     }
+}
+
+/// Refuses a kernel that uses one barrier with a number of threads and without.
+fn check_barriers(build: &Build<'_>, unit: &Unit<'_>, library: &Library) -> Outcome<()> {
+    for kernel in
+        unit.kernels().into_iter().filter(|_| library.barriers.values().any(|it| it.counted != 0))
+    {
+        let reached = kernel.reachable().into_iter();
+        let used =
+            Vec::from_iter(reached.filter_map(|it| Some((it, library.barriers.get(&it.name())?))));
+        let counted = used.iter().fold(0, |all, it| all | it.1.counted);
+        if let Some((function, _)) = used.iter().find(|it| it.1.whole & counted != 0) {
+            let error = build.unsupported_at(build.locate_use(*function), "bar.sync");
+            return Err(error
+                .note("its kernel may also use that barrier for a number of threads")
+                .help("state the number of threads here too")
+                .into());
+        }
+    }
+    Ok(())
 }
 
 /// Has each kernel whose barriers count threads start with those counts at zero.

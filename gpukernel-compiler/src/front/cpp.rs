@@ -19,13 +19,12 @@ mod types;
 
 use std::rc::Rc;
 
-use gpukernel_model::{Backend, Diagnostic, Obstacle, Options, Target};
-use inkwell::targets::TargetData;
+use gpukernel_model::{Backend, Diagnostic, Options, Target};
 use sha2::{Digest, Sha256};
 
 use self::clang::{Clang, Translation};
 use super::{FrontEnd, Request};
-use crate::llvm::{LlvmContext, Type, TypeKind, Unit};
+use crate::llvm::{LlvmContext, Unit};
 use crate::program::Program;
 use crate::{Job, Language, ModuleInfo, Outcome, Source, Tool};
 
@@ -108,7 +107,7 @@ impl FrontEnd for Cpp {
         let llvm = LlvmContext::new();
         let mut unit = parse(&llvm, &bitcode, source)?;
 
-        check_layout(&unit, request)?;
+        super::ported::adapt(&unit, request)?;
         annotations::apply(&unit);
         meaning::follow_nvcc(&unit, &request.job.target);
         let kernels =
@@ -137,26 +136,6 @@ fn parse<'s>(llvm: &'s LlvmContext, bitcode: &[u8], source: &Source) -> Outcome<
             .note(error.message)
             .help("take the arguments that choose its output out of `clang-args`")
     })?)
-}
-
-/// clang leaves it to the layout to pad a struct, and AMD's aligns `__int128` less than NVIDIA's.
-fn check_layout(unit: &Unit<'_>, Request { job, form, .. }: &Request<'_>) -> Outcome<()> {
-    let chip = job.target.chip();
-    if chip.backend() != Backend::Rocdl || !unit.triple().starts_with("nvptx") {
-        return Ok(());
-    }
-    let (layout, wanted) = (unit.layout(), TargetData::create(&form.data_layout));
-    for value in [unit.variables(), unit.instructions()].concat() {
-        let moved = value.type_in_memory().and_then(|ty| layout.moved_struct(ty, &wanted));
-        if let Some(TypeKind::Struct { name, .. }) = moved.map(Type::kind) {
-            let name = name.as_deref().and_then(|it| it.split('.').nth(1)).unwrap_or("struct");
-            let error = Diagnostic::error(format!("`{name}` would have another layout on {chip}"))
-                .note("it holds an `__int128`, and the source has code for NVIDIA")
-                .help("write out its padding as members, to multiples of 16 bytes");
-            return Err(error.because(Obstacle::Chip).into());
-        }
-    }
-    Ok(())
 }
 
 impl Cpp {

@@ -49,6 +49,7 @@ impl FrontEnd for LlvmIr {
         let llvm = LlvmContext::new();
         let unit = parse(&llvm, source, &contents)?;
         check_target(&unit, request)?;
+        super::ported::adapt(&unit, request)?;
 
         let mentions = if contents.starts_with(BITCODE_MAGIC) {
             BTreeMap::new()

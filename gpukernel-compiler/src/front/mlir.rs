@@ -14,6 +14,7 @@ mod signature;
 mod snippet;
 mod support;
 mod types;
+mod warps;
 mod written_targets;
 
 use std::cell::OnceCell;

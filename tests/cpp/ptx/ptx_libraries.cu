@@ -6,6 +6,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/warp/warp_reduce.cuh>
 #include <cuda/atomic>
+#include <cuda/pipeline>
 #include <cuda/std/limits>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
@@ -53,4 +54,18 @@ __global__ void standard_atomics() {
   atomic.fetch_min(200 - threadIdx.x);
   __syncthreads();
   assert(atomic.load(cuda::memory_order_acquire) == 73);
+}
+
+__device__ int numbers[256];
+
+__global__ void standard_copies() {
+  __shared__ int copies[128];
+  int *own = &numbers[(blockIdx.x * 128) + threadIdx.x];
+  *own = threadIdx.x + 5;
+  auto pipeline = cuda::make_pipeline();
+  pipeline.producer_acquire();
+  cuda::memcpy_async(&copies[threadIdx.x], own, sizeof(int), pipeline);
+  pipeline.producer_commit();
+  pipeline.consumer_wait();
+  assert(copies[threadIdx.x] == threadIdx.x + 5);
 }

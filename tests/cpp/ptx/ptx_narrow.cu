@@ -127,3 +127,12 @@ __global__ void named_functions() {
   const float4 four(__nv_fp8x4_e4m3(make_float4(opaque(1.F), 2, 3, 1000)));
   assert(four.x == 1 && four.y == 2 && four.z == 3 && four.w == 448);
 }
+
+__global__ void rounded_once() {
+  assert(__bfloat16_as_ushort(__int2bfloat16_rn(opaque(0x1010001))) == 0x4b81);
+  assert(__bfloat16_as_ushort(__int2bfloat16_rn(opaque(-0x1010000))) == 0xcb80);
+  assert(__bfloat16_as_ushort(__ll2bfloat16_rn(opaque(-0x4040000000000001))) == 0xde81);
+  // Fused, the product would keep its last bits.
+  const __half factor = __ushort_as_half(opaque(h_t{0x3c01}));
+  assert(__half2float(__hsub_rn(__hmul_rn(factor, factor), __ushort_as_half(0x3c02))) == 0);
+}

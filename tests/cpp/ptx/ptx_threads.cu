@@ -156,6 +156,7 @@ __global__ void accesses() {
   assert(tile[threadIdx.x].w == 0x40000000 &&
          __cvta_shared_to_generic(address) == &tile[threadIdx.x]);
   assert(__isShared(&tile[threadIdx.x]) && !__isShared(cell));
+  assert(!__isGlobal(&tile[threadIdx.x]) && __isGlobal(cell));
 }
 
 __global__ void atomics() {

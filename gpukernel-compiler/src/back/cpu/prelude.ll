@@ -70,6 +70,12 @@ define i1 @__gpukernel_is_shared(i64 %address) alwaysinline {
   ret i1 %result
 }
 
+define i1 @__gpukernel_is_global(i64 %address) alwaysinline {
+  %is_shared = call i1 @__gpukernel_is_shared(i64 %address)
+  %result = xor i1 %is_shared, true
+  ret i1 %result
+}
+
 define i64 @__gpukernel_clock() alwaysinline {
   %result = call i64 @llvm.readcyclecounter()
   ret i64 %result

@@ -119,6 +119,7 @@ fn is_question(function: Value<'_>) -> bool {
                 | Function::DynamicSharedBytes
                 | Function::SharedToGeneric
                 | Function::IsShared
+                | Function::IsGlobal
         )
     ) || OF_ARGUMENT.contains(&&*function.name())
 }

@@ -13,6 +13,12 @@ define i1 @__gpukernel_is_shared(i64 %address) alwaysinline {
   ret i1 %result
 }
 
+define i1 @__gpukernel_is_global(i64 %address) alwaysinline {
+  %generic = inttoptr i64 %address to ptr
+  %result = call i1 @llvm.nvvm.isspacep.global(ptr %generic)
+  ret i1 %result
+}
+
 define i64 @__gpukernel_clock() alwaysinline {
   %result = call i64 @llvm.nvvm.read.ptx.sreg.clock64()
   ret i64 %result

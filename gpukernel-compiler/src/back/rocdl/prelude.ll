@@ -36,6 +36,15 @@ define i1 @__gpukernel_is_shared(i64 %address) alwaysinline {
   ret i1 %result
 }
 
+define i1 @__gpukernel_is_global(i64 %address) alwaysinline {
+  %generic = inttoptr i64 %address to ptr
+  %is_shared = call i1 @llvm.amdgcn.is.shared(ptr %generic)
+  %is_private = call i1 @llvm.amdgcn.is.private(ptr %generic)
+  %is_either = or i1 %is_shared, %is_private
+  %result = xor i1 %is_either, true
+  ret i1 %result
+}
+
 ; On some chips the count of cycles has only 20 bits.
 define i64 @__gpukernel_clock() alwaysinline {
   %result = call i64 @llvm.readsteadycounter()

@@ -112,7 +112,11 @@ impl Assembly {
         let values =
             registers.iter().zip(results).map(|(register, &ty)| value_of(register.get(), ty));
         let written = signature.give_back(code, &values.collect::<Attempt<Vec<_>>>()?);
-        Ok(Written { emulated: routine.emulated.take(), ..written })
+        Ok(Written {
+            emulated: routine.emulated.take(),
+            barriers: routine.barriers.take(),
+            ..written
+        })
     }
 }
 

@@ -39,10 +39,45 @@ pub(super) fn barrier(step: &Step<'_, '_>) -> Attempt<()> {
     match step.one_of(&["sync", "arrive", "red"])? {
         "red" => count_votes(step),
         "sync" if step.count() == 1 => {
-            step.operand(0).map(|_| step.code.tell(Function::Barrier, &[]))
+            note(step, |it| &mut it.whole)?;
+            if step.routine.setting.warps_run_in_step {
+                trap_if_left_behind(step.routine);
+            }
+            step.code.tell(Function::Barrier, &[]);
+            Ok(())
         }
-        kind => among_warps(step, kind == "sync"),
+        kind => note(step, |it| &mut it.counted).and_then(|()| among_warps(step, kind == "sync")),
     }
+}
+
+/// A bit for each barrier that some code uses for the whole block, and for a number of threads.
+/// The two kinds are translated apart, and so cannot meet.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Barriers {
+    pub(super) whole: u16,
+    pub(super) counted: u16,
+}
+
+fn note(step: &Step<'_, '_>, kind: impl Fn(&mut Barriers) -> &mut u16) -> Attempt<()> {
+    step.operand(0)?;
+    // Barrier 0 is that of `__syncthreads`, which kernels keep clear of when they compute a number.
+    let bits = step.constant(0).map_or(!1, |it| 1 << (it & 15));
+    *kind(&mut step.routine.barriers.borrow_mut()) |= bits;
+    Ok(())
+}
+
+/// In PTX, each warp may come to a barrier at an instruction of its own. A wave would wait at both,
+/// each time with one of its warps. So a warp that its wave has once left out must have ended.
+fn trap_if_left_behind(routine: &Routine<'_>) {
+    let (code, how) = (routine.code, in_block(routine, "monotonic"));
+    let (missed, warp) =
+        (shared_words(code, COUNTERS, 16), positions::thread_in_block(routine) >> 5);
+    let (here, bit) = (code.ask(Function::ActiveLanes, &[]), |warp| code.int(32, 1) << warp);
+    code.when((watch(missed, 32, &how) & bit(warp)).is("ne", 0), || {
+        code.leave("call void @llvm.trap()\nunreachable");
+    });
+    let is_alone = here.to(32).is("eq", 0) | (here >> 32).is("eq", 0);
+    code.when(is_alone, || modify("or", missed, bit(warp ^ 1), &how));
 }
 
 /// `bar.red`, for the whole block.

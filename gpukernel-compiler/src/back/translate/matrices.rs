@@ -120,7 +120,13 @@ pub(super) fn multiply<'c>(step: &Step<'_, 'c>) -> Attempt<()> {
     };
     let suits = |ty: Type| is_sum(ty) && ty.is_integer() == a_type.is_integer();
     let is_alike = a_type.bits == b_type.bits && a_type.is_integer() == b_type.is_integer();
-    if !(is_alike && suits(c_type) && suits(d_type) && a_type.count * b_type.count == 1) {
+    let is_number = ![a_type, b_type].contains(&Type::PREDICATE);
+    if !(is_number
+        && is_alike
+        && suits(c_type)
+        && suits(d_type)
+        && a_type.count * b_type.count == 1)
+    {
         return Err("its types do not go together".into());
     }
     step.has("rn");

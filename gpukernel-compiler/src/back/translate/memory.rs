@@ -173,10 +173,12 @@ pub(super) fn convert_address(step: &Step<'_, '_>) -> Attempt<()> {
 
 /// `isspacep`.
 pub(super) fn is_in_space(step: &Step<'_, '_>) -> Attempt<()> {
-    if Space::of(step) != Space::Shared {
-        return Err("only shared memory can be told from the rest".into());
-    }
-    step.give(step.code.ask(Function::IsShared, &[step.read(1, Type::of_bits(64))?]))
+    let question = match Space::of(step) {
+        Space::Shared => Function::IsShared,
+        Space::Global => Function::IsGlobal,
+        Space::Generic => return Err("it is translated only for shared and global memory".into()),
+    };
+    step.give(step.code.ask(question, &[step.read(1, Type::of_bits(64))?]))
 }
 
 /// The instructions that only advise a cache.

@@ -33,8 +33,8 @@ pub(super) fn special<'c>(
         "%lanemask_gt" => -(own() << 1),
         "%lanemask_ge" => -own(),
         "%dynamic_smem_size" => code.ask(Function::DynamicSharedBytes, &[]),
-        "%clock" => code.ask(Function::Clock, &[]).to(32),
-        "%clock64" => code.ask(Function::Clock, &[]),
+        "%clock" | "%globaltimer_lo" => code.ask(Function::Clock, &[]).to(32),
+        "%clock64" | "%globaltimer" => code.ask(Function::Clock, &[]),
         _ => return None,
     })
 }

@@ -24,6 +24,7 @@ pub(super) struct Routine<'c> {
     title: String,
     /// Its instructions for tensor cores that the chip has none for.
     pub(super) emulated: RefCell<BTreeSet<String>>,
+    pub(super) barriers: RefCell<barriers::Barriers>,
 }
 
 #[derive(Default)]
@@ -37,7 +38,14 @@ impl<'c> Routine<'c> {
     pub(super) fn new(code: &'c Code, setting: &'c Setting, operands: &[Local<'c>]) -> Self {
         let registers = operands.iter().enumerate().map(|(at, &it)| (format!("${at}"), it));
         let scopes = vec![Scope { registers: registers.collect(), labels: HashMap::new() }];
-        Self { code, setting, scopes, title: String::new(), emulated: RefCell::default() }
+        Self {
+            code,
+            setting,
+            scopes,
+            title: String::new(),
+            emulated: RefCell::default(),
+            barriers: RefCell::default(),
+        }
     }
 
     pub(super) fn run(&mut self, statements: &[Statement<'_>]) -> Result<(), Lack> {

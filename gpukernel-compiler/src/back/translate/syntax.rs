@@ -66,7 +66,7 @@ impl Instruction<'_> {
 pub(super) fn parse(text: &str) -> Attempt<Vec<Statement<'_>>> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(?x) //.* | (?s: /\*.*?\*/ ) | ( "[^"]*" | [%$_A-Za-z.] (?: [\w$.] | :: )*
-            | 0[xXbBfFdD] [[:xdigit:]]+ U? | \d+ \. \d* (?: [eE] [-+]? \d+ )? | \d+ U? | << | >> | \S )"#;
+            | 0[xXbBfFdD] [[:xdigit:]]+ U? | \d+ \.? \d* [eE] [-+]? \d+ | \d+ \. \d* | \d+ U? | << | >> | \S )"#;
         Regex::new(pattern).expect("the pattern is valid")
     });
     let tokens = TOKEN.captures_iter(text).filter_map(|it| Some(it.get(1)?.as_str()));
@@ -179,7 +179,9 @@ impl<'t> Parser<'t> {
                 }
                 Ok(Statement::Register { ty, name, count })
             })?,
-            ["pragma"] => self.separated(|parser| Ok(parser.take())).map(|_| Vec::new())?,
+            ["pragma"] => self
+                .separated(|parser| Ok(parser.take()))
+                .map(|_| vec![Statement::Scope(Vec::new())])?,
             ref other => return Err(format!("`.{}` is not translated", other.join(" ."))),
         };
         self.expect(";").map(|()| statements)
@@ -232,7 +234,7 @@ impl<'t> Parser<'t> {
             Some(("0d" | "0D", digits)) => {
                 u64::from_str_radix(digits, 16).ok().map(f64::from_bits).map(signed)
             }
-            _ => token.parse().ok().filter(|_| token.contains('.')).map(signed),
+            _ => token.parse().ok().filter(|_| token.contains(['.', 'e', 'E'])).map(signed),
         };
         self.next += float.as_ref().map_or(0, |_| signs + 1);
         float.map_or_else(|| self.constant(0).map(Operand::Integer), Ok)
@@ -310,6 +312,8 @@ mod tests {
         check("0xffffffffffffffff", Operand::Integer(-1));
         check("0f3F800000", Operand::Single(0x3f80_0000));
         check("-1.5e+2", Operand::Double(-150.0));
+        check("1e-3", Operand::Double(0.001));
+        check("0x1e", Operand::Integer(30));
         check("0d4000000000000000", Operand::Double(2.0));
     }
 

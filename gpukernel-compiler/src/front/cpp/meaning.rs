@@ -4,6 +4,7 @@ use gpukernel_model::Target;
 use inkwell::llvm_sys::LLVMAtomicRMWBinOp::{LLVMAtomicRMWBinOpUMax, LLVMAtomicRMWBinOpUMin};
 use inkwell::llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage;
 use inkwell::llvm_sys::LLVMOpcode::LLVMTrunc;
+use regex::Regex;
 
 use crate::llvm::{Editor, TypeKind, Unit, Value, demangle};
 
@@ -34,6 +35,7 @@ pub(super) fn follow_nvcc(unit: &Unit<'_>, target: &Target) {
         if is_for_nvidia {
             mend_atomic(&editor, instruction);
         }
+        spell_truth(&editor, instruction);
         convert_through_int(&editor, instruction);
     }
     // clang's headers leave these two exact under `fast-math`.
@@ -81,6 +83,24 @@ fn mend_atomic<'u>(editor: &Editor<'u>, instruction: Value<'u>) {
         let unsigned = editor.at(instruction).update(update, address, value);
         editor.set_scope(unsigned, scope(&function()));
         editor.replace(instruction, unsigned);
+    }
+}
+
+/// A constant `true` in inline assembly is 1, where LLVM would write -1.
+fn spell_truth<'u>(editor: &Editor<'u>, call: Value<'u>) {
+    let Some((text, constraints)) = call.callee().and_then(Value::assembly_parts) else { return };
+    let kinds = Vec::from_iter(constraints.split(','));
+    let results = kinds.iter().filter(|it| it.starts_with('=') && !it.contains('*')).count();
+    let (arguments, mut spelled) = (call.arguments(), text.clone());
+    for (at, argument) in (results..).zip(arguments) {
+        let is_true = argument.ty() == editor.integer(1) && argument.as_integer() == Some(1);
+        if is_true && matches!(kinds.get(at), Some(&("n" | "i"))) {
+            let operand = Regex::new(&format!(r"\${at}\b")).expect("the pattern is valid");
+            spelled = operand.replace_all(&spelled, "1").into_owned();
+        }
+    }
+    if spelled != text {
+        editor.set_assembly(call, &spelled);
     }
 }
 

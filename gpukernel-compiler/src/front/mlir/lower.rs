@@ -55,7 +55,10 @@ pub(super) fn lower(
     let stages =
         settings.keep_mlir.then(|| StageText { extension: "mlir".to_owned(), text: module.text() });
     let llvm = LlvmContext::new();
-    let unit = translate(&mut module, &lowering, &llvm)?;
+    let mut unit = translate(&mut module, &lowering, &llvm)?;
+    if settings.has_half_subgroups {
+        super::warps::halve_subgroups(&mut unit)?;
+    }
     undo_c_wrappers(&unit, &imports);
     // MLIR gives a private function no linkage of its own.
     let defined =

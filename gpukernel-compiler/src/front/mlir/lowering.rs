@@ -22,6 +22,8 @@ pub(super) struct Settings {
     pub(super) index_bits: u32,
     /// 0 if the module cannot tell.
     pub(super) subgroup_size: u32,
+    /// Whether that is half of the chip's.
+    pub(super) has_half_subgroups: bool,
     pub(super) bounds_checks: bool,
     pub(super) form: Form,
     pub(super) keep_mlir: bool,
@@ -38,6 +40,9 @@ impl Settings {
         ];
         let mut gpu_ops = module.operations.iter().filter_map(|name| name.strip_prefix("gpu."));
         let is_blind = gpu_ops.all(|name| BLIND_TO_SUBGROUPS.contains(&name));
+        let has_half_subgroups = target.subgroup_size() == 64
+            && module.operations.iter().any(|name| super::warps::is_for_warps(name));
+        let size = if has_half_subgroups { 32 } else { target.subgroup_size() };
         Self {
             module: request.job.module,
             backend: target.chip().backend(),
@@ -48,7 +53,8 @@ impl Settings {
             },
             calling_convention: target.options().calling_convention.unwrap_or_default(),
             index_bits: target.options().index_bits.unwrap_or(64),
-            subgroup_size: if is_blind { 0 } else { target.subgroup_size() },
+            subgroup_size: if is_blind { 0 } else { size },
+            has_half_subgroups,
             bounds_checks: target.options().bounds_checks == Some(true),
             form: request.form.clone(),
             keep_mlir: request.job.emit.contains(&Stage::Mlir),

@@ -154,6 +154,27 @@ impl<'u> Editor<'u> {
         }
     }
 
+    /// Gives a call of inline assembly another text.
+    pub(crate) fn set_assembly(&self, call: Value<'u>, text: &str) {
+        let old = call.callee().filter(|it| it.is_inline_asm()).expect("it is such a call");
+        let (_, constraints) = old.assembly_parts().unwrap_or_default();
+        // SAFETY: it is inline assembly, and the strings go with their lengths.
+        let new = Value::new(unsafe {
+            LLVMGetInlineAsm(
+                LLVMGetInlineAsmFunctionType(old.0),
+                text.as_ptr().cast(),
+                text.len(),
+                constraints.as_ptr().cast(),
+                constraints.len(),
+                LLVMGetInlineAsmHasSideEffects(old.0),
+                LLVMGetInlineAsmNeedsAlignedStack(old.0),
+                LLVMGetInlineAsmDialect(old.0),
+                LLVMGetInlineAsmCanUnwind(old.0),
+            )
+        });
+        self.replace_operand(call, old, new);
+    }
+
     /// Has a call pass one more argument.
     pub(crate) fn append_argument(&self, call: Value<'u>, argument: Value<'u>) {
         let callee = call.callee().expect("only a call has arguments");

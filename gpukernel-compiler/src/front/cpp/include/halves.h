@@ -10,6 +10,24 @@
 #include "floats.h"
 #include "vectors.h"
 
+namespace __gpukernel {
+
+// LLVM makes a `bfloat16` of an integer by way of a `float`, which would round twice. So the bits
+// that a `float` has no room for only set its last.
+template <class Native, class T> __GPUKERNEL_ANYWHERE Native narrow(T number) {
+  if constexpr (__is_same(Native, __bf16) && __is_integral(T) && sizeof(T) > 2) {
+    using Size = unsigned _BitInt(8 * sizeof(T));
+    const Size size = number < 0 ? -Size(number) : Size(number);
+    const Size lost = ~Size(0) >> __builtin_clzg(size | Size(1)) >> 24;
+    const auto wide = static_cast<float>((size | ((size & lost) + lost)) & ~lost);
+    return static_cast<Native>(number < 0 ? -wide : wide);
+  } else {
+    return static_cast<Native>(number);
+  }
+}
+
+} // namespace __gpukernel
+
 #define __GPUKERNEL_HALF_ARITHMETIC(Half, Pair, operation, name)                                   \
   __GPUKERNEL_ANYWHERE Half operator operation(Half x, Half y) {                                   \
     return static_cast<float>(x) operation static_cast<float>(y);                                  \
@@ -66,7 +84,7 @@
     __GPUKERNEL_STORED(Native);                                                                    \
     Half() = default;                                                                              \
     template <class T, __gpukernel::IfNumbers<T, T, int> = 0>                                      \
-    __GPUKERNEL_ANYWHERE Half(T number) : __x(static_cast<Native>(number)) {}                      \
+    __GPUKERNEL_ANYWHERE Half(T number) : __x(__gpukernel::narrow<Native>(number)) {}              \
     template <class T, __gpukernel::If<!__is_same(T, Half) && sizeof(T::__x) == 2, int> = 0>       \
     __GPUKERNEL_ANYWHERE explicit Half(T other) : Half(static_cast<float>(other)) {}               \
     template <class = void>                                                                        \

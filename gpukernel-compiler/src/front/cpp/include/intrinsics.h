@@ -195,11 +195,19 @@ __GPUKERNEL_VIDEOS(4, 0xffU)
     *address = value;                                                                              \
   }
 
-// These two get past a cache, so a loop around one sees what another thread writes.
+// These get past a cache, so a loop around a load sees what another thread writes.
 #define __GPUKERNEL_FRESH_LOAD(name)                                                               \
   template <class T, class... Loses> __GPUKERNEL_DEVICE T name(const T *address, Loses...) {       \
-    return __builtin_bit_cast(                                                                     \
-        T, *reinterpret_cast<const volatile unsigned _BitInt(8 * sizeof(T)) *>(address));          \
+    const auto bits =                                                                              \
+        *reinterpret_cast<const volatile unsigned _BitInt(8 * sizeof(T)) *>(address);              \
+    return __builtin_bit_cast(T, bits);                                                            \
+  }
+
+#define __GPUKERNEL_FRESH_STORE(name)                                                              \
+  template <class T, class... Loses>                                                               \
+  __GPUKERNEL_DEVICE void name(T *address, __gpukernel::Given<T> value, Loses...) {                \
+    using Bits = unsigned _BitInt(8 * sizeof(T));                                                  \
+    *reinterpret_cast<volatile Bits *>(address) = __builtin_bit_cast(Bits, value);                 \
   }
 
 __GPUKERNEL_FRESH_LOAD(__ldcg)
@@ -207,10 +215,10 @@ __GPUKERNEL_FRESH_LOAD(__ldcv)
 __GPUKERNEL_HINTED_LOAD(__ldca)
 __GPUKERNEL_HINTED_LOAD(__ldcs)
 __GPUKERNEL_HINTED_LOAD(__ldlu)
-__GPUKERNEL_HINTED_STORE(__stcg)
+__GPUKERNEL_FRESH_STORE(__stcg)
 __GPUKERNEL_HINTED_STORE(__stcs)
 __GPUKERNEL_HINTED_STORE(__stwb)
-__GPUKERNEL_HINTED_STORE(__stwt)
+__GPUKERNEL_FRESH_STORE(__stwt)
 
 #define __GPUKERNEL_SPACE(name, Name)                                                              \
   __GPUKERNEL_SPARE size_t __cvta_generic_to_##name(const void *pointer) {                         \

@@ -87,8 +87,8 @@ template <class Integer> __GPUKERNEL_ANYWHERE Integer saturate(float whole) {
   __GPUKERNEL_SPARE Half name(Half x, Half y) { return result; }                                   \
   __GPUKERNEL_SPARE Pair of_pair(Pair x, Pair y) { return {name(x.x, y.x), name(x.y, y.y)}; }
 
-#define __GPUKERNEL_HALF_VARIANTS(Half, Pair, name)                                                \
-  __GPUKERNEL_HALF_BINARY(Half, Pair, name##_rn, name##2_rn, name(x, y))                           \
+#define __GPUKERNEL_HALF_VARIANTS(Half, Pair, name, unfused)                                       \
+  __GPUKERNEL_HALF_BINARY(Half, Pair, name##_rn, name##2_rn, unfused(x, y))                        \
   __GPUKERNEL_HALF_BINARY(Half, Pair, name##_sat, name##2_sat, __saturatef(name(x, y)))
 
 #define __GPUKERNEL_HALF_FUSED(Half, Pair, suffix, result)                                         \
@@ -138,9 +138,9 @@ template <class Integer> __GPUKERNEL_ANYWHERE Integer saturate(float whole) {
   __GPUKERNEL_SPARE Pair __hisnan2(Pair x) { return {__hisnan(x.x), __hisnan(x.y)}; }              \
   __GPUKERNEL_SPARE int __hisinf(Half x) { return __builtin_isinf_sign(static_cast<float>(x)); }   \
                                                                                                    \
-  __GPUKERNEL_HALF_VARIANTS(Half, Pair, __hadd)                                                    \
-  __GPUKERNEL_HALF_VARIANTS(Half, Pair, __hsub)                                                    \
-  __GPUKERNEL_HALF_VARIANTS(Half, Pair, __hmul)                                                    \
+  __GPUKERNEL_HALF_VARIANTS(Half, Pair, __hadd, __fadd_rn)                                         \
+  __GPUKERNEL_HALF_VARIANTS(Half, Pair, __hsub, __fsub_rn)                                         \
+  __GPUKERNEL_HALF_VARIANTS(Half, Pair, __hmul, __fmul_rn)                                         \
   __GPUKERNEL_HALF_BINARY(                                                                         \
       Half, Pair, __hmax_nan, __hmax2_nan,                                                         \
       __builtin_elementwise_maximum(static_cast<float>(x), static_cast<float>(y)))                 \
