@@ -83,6 +83,15 @@ fn a_librarys_kernels_are_in_the_image_and_have_no_methods() {
     project.gpukernel("build").succeeds().never_says("warning");
     assert!(names(&project, "sm_80").iter().any(|it| it.contains("DeviceReduceKernel")));
     assert!(!project.read(format!("{SET}/k/bindings.rs")).contains("DeviceReduce"));
+
+    let shown = symbols(&project);
+    assert!(shown.iter().all(|it| !it.contains("cub::")), "{shown:#?}");
+
+    // The host side launches them by their symbols.
+    let module = &project.manifest(SET).modules[0];
+    let object = std::fs::read(project.path(SET).join(&module.host_objects[0].path)).unwrap();
+    let object = String::from_utf8_lossy(&object);
+    assert!(module.images[0].kernels.iter().any(|it| object.contains(&it.symbol)));
 }
 
 #[test]

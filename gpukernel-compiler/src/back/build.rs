@@ -66,7 +66,7 @@ impl Build<'_> {
     pub(super) fn optimize_for_gpu(&self, unit: &mut Unit<'_>, prelude: &str) -> Outcome<()> {
         let exports = self.exports();
         self.optimize(unit, &exports)?;
-        memory::align_locals(unit);
+        memory::align_as_accessed(unit);
         lanes::settle(self, unit);
         if Function::SubgroupBarrier.calls(unit).is_empty() {
             return Ok(());

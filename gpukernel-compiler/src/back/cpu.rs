@@ -158,7 +158,8 @@ fn check(build: &Build<'_>, unit: &mut Unit<'_>, kernels: &[String]) -> Outcome<
         bounds::check_constant_indices(&mut sites, unit, kernels);
     }
     flatten::dissolve_locals(build, unit)?;
-    memory::align_locals(unit);
+    accesses::limit_alignment(unit);
+    memory::align_as_accessed(unit);
     if build.keep_lines {
         debugger::show_variables(build, unit, kernels);
     }

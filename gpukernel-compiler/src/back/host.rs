@@ -40,6 +40,12 @@ pub(super) fn generate(program: &Program, job: &Job) -> Outcome<Compiled> {
         let handles = function.users().into_iter().filter(is_handle);
         handles.chain([function]).for_each(|it| unit.editor().set_linkage(it, LLVMInternalLinkage));
     }
+    // CUB remembers which chip its kernels were built for, and modules differ in that.
+    for global in [unit.functions(), unit.variables()].concat() {
+        if is_inline(global) && global.name().contains("_SM___CUDA_ARCH_LIST__") {
+            unit.editor().set_linkage(global, LLVMInternalLinkage);
+        }
+    }
     // These would be in every object under one name.
     for variable in unit
         .variables()

@@ -144,10 +144,14 @@ pub(super) fn copy_flat_arguments(unit: &Unit<'_>, own: u32) {
     }
 }
 
-/// Aligns each local variable as its accesses assume. Kernels fill a local array of floats through
-/// a `float4 *`, which goes unnoticed until one such array does not fit into registers.
-pub(super) fn align_locals(unit: &Unit<'_>) {
+/// Aligns each local or shared variable as its accesses assume. Kernels fill an array of floats
+/// through a `float4 *`, which goes unnoticed while it lies well or fits into registers.
+pub(super) fn align_as_accessed(unit: &Unit<'_>) {
     let editor = unit.editor();
+    let is_own = |it: &Value<'_>| {
+        it.opcode() == Some(LLVMOpcode::LLVMAlloca)
+            || it.is_variable() && it.ty().address_space() == Some(SHARED)
+    };
     for instruction in unit.instructions() {
         let intrinsic = instruction.callee().and_then(Value::intrinsic).unwrap_or_default();
         let pointers = match instruction.opcode() {
@@ -159,8 +163,8 @@ pub(super) fn align_locals(unit: &Unit<'_>) {
         };
         for at in pointers {
             let origins = instruction.operands()[at].origins().into_iter();
-            for local in origins.filter(|it| it.opcode() == Some(LLVMOpcode::LLVMAlloca)) {
-                editor.raise_alignment(local, instruction.assumed_alignment(at));
+            for variable in origins.filter(is_own) {
+                editor.raise_alignment(variable, instruction.assumed_alignment(at));
             }
         }
     }

@@ -192,6 +192,12 @@ impl<'u> Editor<'u> {
         unsafe { LLVMSetAlignment(variable.0, bytes as u32) }
     }
 
+    pub(crate) fn assume_alignment(&self, access: Value<'u>, bytes: u64) {
+        assert!(access.is(LLVMIsALoadInst) || access.is(LLVMIsAStoreInst));
+        // SAFETY: both kinds have an alignment.
+        unsafe { LLVMSetAlignment(access.0, bytes as u32) }
+    }
+
     /// Makes a global visible to the loader, but not replaceable by it.
     pub(crate) fn protect(&self, global: Value<'u>) {
         assert!(global.is(LLVMIsAGlobalObject));

@@ -17,6 +17,22 @@ pub(super) struct Access<'u> {
     pub(super) is_watched: bool,
 }
 
+/// The widest access of a GPU.
+const MOST_ALIGNMENT: u64 = 16;
+
+/// Has no load or store assume more alignment than a GPU could need. CUB keeps a struct that is
+/// aligned to 32 bytes in storage that is not.
+pub(super) fn limit_alignment(unit: &Unit<'_>) {
+    let editor = unit.editor();
+    for access in unit.instructions() {
+        if matches!(access.opcode(), Some(LLVMLoad | LLVMStore))
+            && access.assumed_alignment(0) > MOST_ALIGNMENT
+        {
+            editor.assume_alignment(access, MOST_ALIGNMENT);
+        }
+    }
+}
+
 /// Every access, in the order of the code.
 pub(super) fn all<'u>(unit: &'u Unit<'_>, watched: &[Value<'u>]) -> Vec<Access<'u>> {
     let (editor, layout) = (unit.editor(), unit.layout());

@@ -109,6 +109,10 @@ pub(super) fn of(
         }
         Side::Host { subgroup_size } => arguments.extend(of_host(request, platform, subgroup_size)),
     }
+    // CUB and Thrust put it in the names of their kernels, which both sides must agree on.
+    if options.host_code == Some(true) {
+        arguments.push("-U__CUDA_ARCH_LIST__".to_owned());
+    }
     // Sources test these beside `__CUDA_ARCH__`, and the open libraries need them.
     if (language, platform) == (Language::Cuda, Platform::Core)
         && (needs.libraries || target.cuda_arch().is_some())
@@ -264,6 +268,10 @@ fn macros(language: Language, target: &Target, platform: Platform, needs: Needs)
         let least = if needs.libraries { 500 } else { 1 };
         let number = target.cuda_arch().map_or(least, |it| 10 * u32::from(it.number()));
         macros.push(format!("-D__CUDA_ARCH__={number}"));
+        if number > 1 {
+            macros
+                .extend(["-U__CUDA_ARCH_LIST__".into(), format!("-D__CUDA_ARCH_LIST__={number}")]);
+        }
     }
     macros
 }

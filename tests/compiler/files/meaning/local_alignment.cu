@@ -11,3 +11,15 @@ extern "C" __global__ void pick(const float4 *x, float *y, int n) {
   }
   *y = cells[(4 * n) + 2];
 }
+
+struct alignas(32) Wide {
+  float first;
+};
+
+// No GPU needs more than 16 bytes.
+// run: second_half 1 1
+// gives: y 4
+extern "C" __global__ void second_half(const float *x, float *y) {
+  const auto *wide = reinterpret_cast<const Wide *>(x + 4);
+  *y = wide->first;
+}
