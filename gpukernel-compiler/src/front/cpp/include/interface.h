@@ -28,6 +28,7 @@ __device__ unsigned __gpukernel_lane_id();
 __device__ unsigned __gpukernel_dynamic_shared_bytes();
 __device__ uint64_t __gpukernel_shared_to_generic(unsigned address);
 __device__ bool __gpukernel_is_shared(uint64_t address);
+__device__ bool __gpukernel_is_global(uint64_t address);
 __device__ uint64_t __gpukernel_clock();
 __device__ void __gpukernel_barrier();
 __device__ void __gpukernel_grid_barrier();
