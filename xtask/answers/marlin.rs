@@ -56,8 +56,9 @@ fn multiply(m: usize, k: usize, n: usize, group: usize) -> Result {
 
     let expected = Vec::from_iter((0..m * n).map(|at| {
         let (row, column) = (at / n, at % n);
-        let weight =
-            |i: usize| (weights[i * n + column] as f32 - 8.0) * scales[i / group * n + column].to_f32();
+        let weight = |i: usize| {
+            (weights[i * n + column] as f32 - 8.0) * scales[i / group * n + column].to_f32()
+        };
         (0..k).map(|i| a[row * k + i].to_f32() * weight(i)).sum::<f32>()
     }));
     let found = Vec::from_iter(c.download()?.into_iter().map(f16::to_f32));
