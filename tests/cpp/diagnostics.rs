@@ -66,18 +66,21 @@ fn beyond_the_core_the_error_names_the_thing_and_the_target() {
     let project = package("targets = ['gfx942', 'cpu']", "");
     for (source, said) in [
         (
-            "#include <mma.h>\n",
-            "`mma.h` is not in the common core, which is all of CUDA that CHIP has",
+            "#include <cuda_texture_types.h>\n",
+            "`cuda_texture_types.h` is not in the common core, which is all of CUDA that CHIP has",
         ),
         (
-            "__global__ void k() { __nanosleep(1); }",
-            "`__nanosleep` is not in the common core, which is all of CUDA that CHIP has",
+            "__global__ void k() { __clusterSizeInBlocks(); }",
+            "`__clusterSizeInBlocks` is not in the common core, which is all of CUDA that CHIP has",
         ),
         (
-            "__global__ void k(char4 x) { __dp4a(x, x, 0); }",
+            "__global__ void k(short2 x, char4 y) { __dp2a_lo(x, y, 0); }",
             "CHIP has only the common core of CUDA",
         ),
-        ("__global__ void k() { asm volatile(\"membar.gl;\"); }", "cannot be compiled for CHIP"),
+        (
+            "__global__ void k() { asm volatile(\"barrier.cluster.wait;\"); }",
+            "cannot be compiled for CHIP",
+        ),
     ] {
         let output = project.write("kernels/k.cu", source).gpukernel("build --keep-going").fails();
         for chip in ["gfx942", "cpu"] {

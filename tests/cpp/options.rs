@@ -115,7 +115,7 @@ fn cudas_libraries_work_in_kernels_and_bring_none_of_their_own() {
 #[test]
 fn hip_beyond_the_core_gets_amds_own_headers() {
     let source = "#include <hip/hip_runtime.h>
-        __global__ void k(float4 *x, float4 y) { *x = *x * y + __sad(threadIdx.x, 1, 2); }
+        __global__ void k(float4 *x, float4 y) { *x = *x * y + __bitextract_u32(threadIdx.x, 1, 2); }
         #if HIP_VERSION >= 50000000
         __global__ void recent() {}
         #endif";
@@ -124,7 +124,7 @@ fn hip_beyond_the_core_gets_amds_own_headers() {
     copy_device_libraries(&project);
     let mut build = project.gpukernel("build");
     build.env("ROCM_PATH", "rocm");
-    build.fails().says("`__sad` is not in the common core").says("libamdhip64-dev");
+    build.fails().says("`__bitextract_u32` is not in the common core").says("libamdhip64-dev");
 
     let headers = repository().join("target/test-tools/libamdhip64-dev/usr/include");
     std::os::unix::fs::symlink(headers, project.path("rocm/include")).unwrap();

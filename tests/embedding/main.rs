@@ -69,7 +69,8 @@ fn an_op_that_only_a_gpu_has_shows_the_rule_that_leaves_out_the_cpu() {
     let project = Project::package("tma", r#"targets = ["sm_90a", "cpu"]"#);
     project.write("kernels/hopper.mlir", include_str!("../runtime/kernels/hopper.mlir"));
     let output = project.gpukernel("build").fails();
-    output.says("kernels/hopper.mlir:6").says(r#"exclude-targets = ["cpu"]"#);
+    output.says("kernels/hopper.mlir:12").says("clusters are not translated");
+    output.says(r#"exclude-targets = ["cpu"]"#);
 
     let rule =
         "[[package.metadata.gpukernel.modules]]\nmatch = \"hopper\"\nexclude-targets = [\"cpu\"]";

@@ -34,6 +34,9 @@ pub(super) fn barrier(step: &Step<'_, '_>) -> Attempt<()> {
         Warp::of(step.routine).among(step.read(0, Type::WORD)?).sync();
         return Ok(());
     }
+    if step.has("cluster") {
+        return Err("clusters are not translated".into());
+    }
     step.has("cta");
     step.has("aligned");
     match step.one_of(&["sync", "arrive", "red"])? {
