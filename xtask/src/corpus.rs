@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use crate::process::{Result, Run, clear, command, target_dir};
-use crate::{build_all, install_sdks};
 
 const NVIDIA: &[&str] = &["sm_90a.cubin"];
 const AMD: &[&str] = &["gfx942.hsaco", "gfx1100.hsaco"];
@@ -20,8 +19,7 @@ fn images(file: &Path) -> Vec<&'static str> {
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     let [folder] = args else { return Err("usage: cargo xtask corpus FOLDER".into()) };
-    let (compiler, out) = (build_all()?, target_dir().join("corpus"));
-    install_sdks(&compiler)?;
+    let (compiler, out) = (crate::prepare()?, target_dir().join("corpus"));
 
     let mut sources = files(&path::absolute(folder)?)?;
     sources.retain(|file| file.extension().is_some_and(|extension| extension == "mlir"));

@@ -6,19 +6,27 @@ use crate::process::{Result, Run, cargo, command, examples, llvm_prefix, llvm_to
 
 const LOOKUPS: &str = "gpukernel-compiler/src/front/cpp/lookups.c";
 
-pub(crate) fn run(_: &[String]) -> Result<()> {
-    // clang-tidy keeps only one processor busy.
-    let (rust, cpp) = thread::scope(|scope| {
-        let cpp = scope.spawn(cpp);
-        (rust(), cpp.join().expect("a lint fails without a panic"))
-    });
-    rust.and(cpp)?;
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    match args {
+        // clang-tidy keeps only one processor busy.
+        [] => thread::scope(|scope| {
+            let others = scope.spawn(others);
+            rust().and(others.join().expect("a lint fails without a panic"))
+        }),
+        [part] if part == "rust" => rust(),
+        [part] if part == "others" => others(),
+        _ => Err("usage: cargo xtask lint [rust|others]".into()),
+    }
+}
+
+fn others() -> Result<()> {
+    cpp()?;
     command("shellcheck", ".ci/run").run()
 }
 
 fn rust() -> Result<()> {
     // The examples' build scripts need the command.
-    let compiler = crate::build_all()?;
+    let compiler = crate::prepare()?;
     cargo("fmt --all --check").run()?;
     examples("fmt --all --check", &compiler).run()?;
     command("rustfmt", "--check --edition=2024 xtask/answers/lib.rs").run()?;

@@ -23,6 +23,7 @@ type Task = fn(&[String]) -> Result<()>;
 
 const TASKS: &[(&str, &str, Task)] = &[
     ("demo", "set up, and run the example that lists its embedded kernels", demo),
+    ("build", "set up, and build the command and the workspace's tests", |_| prepare().map(drop)),
     ("test", "set up, and run every test; arguments go to `cargo test`", test),
     ("lint", "check formatting, Clippy's lints, rustdoc and the C++ shim", lint::run),
     ("bench", "run the benchmarks, or those that are named", bench::run),
@@ -68,8 +69,7 @@ fn demo(_: &[String]) -> Result<()> {
 }
 
 fn test(args: &[String]) -> Result<()> {
-    let compiler = build_all()?;
-    install_sdks(&compiler)?;
+    let compiler = prepare()?;
     cargo("test --workspace --no-fail-fast")
         .args(args)
         .env("GPUKERNEL_TEST_COMPILER", &compiler)
@@ -78,9 +78,11 @@ fn test(args: &[String]) -> Result<()> {
 }
 
 /// Gives the command. Built alone, it would have other features than after `test`, and build again.
-fn build_all() -> Result<PathBuf> {
+fn prepare() -> Result<PathBuf> {
     cargo("build --workspace --bins --tests").run()?;
-    Ok(target_dir().join("debug/cargo-gpukernel"))
+    let compiler = target_dir().join("debug/cargo-gpukernel");
+    install_sdks(&compiler)?;
+    Ok(compiler)
 }
 
 fn install_sdks(compiler: &Path) -> Result<()> {
