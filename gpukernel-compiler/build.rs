@@ -5,9 +5,11 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 
-const SHIM: [&str; 4] = [
+const SHIM: [&str; 6] = [
     "src/front/mlir/ir/shim.cpp",
     "src/llvm/debug_info.cpp",
+    "src/llvm/parts.cpp",
+    "src/llvm/registers.cpp",
     "src/llvm/shim.cpp",
     "src/llvm/variables.cpp",
 ];

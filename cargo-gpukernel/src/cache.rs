@@ -13,6 +13,8 @@ mod local;
 mod remote;
 mod workshop;
 
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -21,6 +23,7 @@ use gpukernel_compiler::Compiled;
 use gpukernel_model::Diagnostic;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
 pub(crate) use self::digests::Digests;
 pub(crate) use self::history::{History, Record};
@@ -71,12 +74,14 @@ pub(crate) type Resolve<'a> = &'a (dyn Fn(&Needs) -> Option<Ingredients> + Sync)
 pub(crate) struct Cache {
     local: Option<Local>,
     remote: Option<Remote>,
+    /// What stands in for the folder of precompiled headers.
+    temporary: OnceLock<Option<TempDir>>,
 }
 
 impl Cache {
     /// The caches that the environment names.
     pub(crate) fn open() -> Fallible<Self> {
-        Ok(Self { local: Local::open()?, remote: Remote::open()? })
+        Ok(Self { local: Local::open()?, remote: Remote::open()?, temporary: OnceLock::new() })
     }
 
     pub(crate) fn is_enabled(&self) -> bool {
@@ -86,6 +91,15 @@ impl Cache {
     /// Waits for the folder in which Rust is compiled.
     pub(crate) fn workshop(&self) -> Fallible<Workshop> {
         Workshop::open(self.local.as_ref())
+    }
+
+    /// The folder in which workers keep precompiled headers. Without a cache it is this command's.
+    pub(crate) fn headers(&self) -> PathBuf {
+        let temporary = || {
+            let folder = self.temporary.get_or_init(|| TempDir::with_prefix("gpukernel-").ok());
+            folder.as_ref().map(|it| it.path().to_owned()).unwrap_or_default()
+        };
+        self.local.as_ref().map_or_else(temporary, |it| it.folder.join(local::HEADERS))
     }
 
     /// Reads a value that only this machine keeps.
@@ -134,7 +148,12 @@ impl Cache {
         found
     }
 
-    fn find_in(&self, tier: Tier, key: &Key, resolve: Resolve<'_>) -> Result<(Stored, Tier), Miss> {
+    pub(crate) fn find_in(
+        &self,
+        tier: Tier,
+        key: &Key,
+        resolve: Resolve<'_>,
+    ) -> Result<(Stored, Tier), Miss> {
         let lists = match self.read(tier, key)? {
             Entry::Result(stored) => return Ok((*stored, tier)),
             Entry::Needs(lists) => lists,

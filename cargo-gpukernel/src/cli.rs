@@ -76,7 +76,7 @@ pub(crate) enum Command {
     Test(Test),
     /// Show what was found and where, and how to get what is missing
     Doctor,
-    /// Manage the vendor files and the Rust compiler that some builds need
+    /// Manage the vendor files and the compilers that some builds need
     #[command(subcommand)]
     Sdk(SdkCommand),
     /// Manage the local cache
@@ -210,7 +210,7 @@ pub(crate) enum ReportFormat {
 pub(crate) enum SdkCommand {
     /// Fetch pinned files from conda-forge
     Install {
-        /// What to fetch [default: cuda rocm]
+        /// What to fetch [default: all]
         sdks: Vec<Sdk>,
     },
 }

@@ -61,7 +61,7 @@ fn install_sdks(named: &[Sdk], shell: &mut Shell) -> Result<()> {
         let help = format!("set `{}` to the folder to install in", environment::SDK_DIR);
         Diagnostic::error("cannot find your home folder").help(help)
     })?;
-    let named = if named.is_empty() { &Sdk::VENDORS } else { named };
+    let named = if named.is_empty() { &Sdk::ALL } else { named };
     for sdk in Sdk::ALL.into_iter().filter(|sdk| named.contains(sdk)) {
         sdk.install(&folder, shell)?;
         if sdk == Sdk::Rust {

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use gpukernel_build::shared::paths;
 use gpukernel_compiler::{Language, ModuleInfo, WrittenTarget};
-use gpukernel_model::manifest::{Coverage, ModuleCoverage, Wanted};
+use gpukernel_model::manifest::{ChipFilter, Coverage, ModuleCoverage, Wanted};
 use gpukernel_model::{Chip, Diagnostic, FastMath, Location, Target, ident};
 
 pub(crate) use self::host::PlannedHost;
@@ -73,6 +73,8 @@ pub(crate) struct Planner<'a> {
     pub(crate) root: &'a Path,
     pub(crate) settings: &'a Settings,
     pub(crate) wanted: &'a Wanted,
+    /// Whether `dev-targets` count.
+    pub(crate) is_dev: bool,
     /// What to tell someone who named no target.
     pub(crate) how_to_name_targets: &'a str,
     pub(crate) diagnostics: Vec<Diagnostic>,
@@ -90,7 +92,9 @@ impl Planner<'_> {
         let mut owners = BTreeMap::new();
         let mut untargeted = Vec::new();
         for found in modules {
-            let (mut coverage, targets) = self.resolve(&found);
+            let (mut coverage, mut targets) = self.resolve(&found);
+            let of_dev = self.dev_targets(&found);
+            targets.extend(of_dev.iter().flatten().map(|it| (it.target.chip(), it.clone())));
             let host = self.host_side(&found, &targets);
             coverage.has_host_code = host.is_some();
             for &chip in targets.keys() {
@@ -106,7 +110,8 @@ impl Planner<'_> {
                     untargeted.push(found.clone());
                 }
                 let chips = coverage.chips(&plan.coverage.targets, self.wanted);
-                let targets = chips.iter().filter_map(|chip| targets.get(chip).cloned()).collect();
+                let usual = || chips.iter().filter_map(|chip| targets.get(chip).cloned()).collect();
+                let targets = of_dev.unwrap_or_else(usual);
                 plan.modules.push(PlannedModule { found, targets, absent_target: None, host });
             }
             plan.coverage.modules.push(coverage);
@@ -156,6 +161,22 @@ impl Planner<'_> {
             }
         }
         (coverage, targets)
+    }
+
+    /// Those of its `dev-targets` that a module has or would inherit. With none, it keeps its own.
+    fn dev_targets(&mut self, found: &Found) -> Option<Vec<PlannedTarget>> {
+        self.is_dev.then_some(())?;
+        let mut rules = self.settings.rules.iter().rev().filter(|rule| found.is_matched_by(rule));
+        let chips =
+            rules.find_map(|it| it.dev_targets.as_ref()).unwrap_or(&self.settings.dev_targets);
+        let wanted = &Wanted { chips: chips.clone(), ..Wanted::default() };
+        let mut dev = Planner { wanted, diagnostics: Vec::new(), ..*self };
+        let mut targets = Vec::from_iter(dev.resolve(found).1.into_values());
+        dev.diagnostics.into_iter().for_each(|it| self.report(it));
+        targets.retain(|it| {
+            chips.iter().any(|&chip| ChipFilter::Chip(chip).matches(it.target.chip()))
+        });
+        (!targets.is_empty()).then_some(targets)
     }
 
     /// A target that a module has in a build that asks for nothing special.

@@ -28,7 +28,7 @@ use crate::shell::Shell;
 pub(crate) struct Work {
     pub(crate) task: Task,
     pub(crate) source: Option<Arc<Source>>,
-    /// Tasks of one group are fastest in one worker, in their order.
+    /// Tasks of one group, among those that are added together, are fastest in one worker, in their order.
     pub(crate) group: usize,
     /// How long it may take, compared to the others.
     pub(crate) cost: u64,
@@ -58,7 +58,7 @@ pub(crate) struct Batch {
 
 /// The end of one piece of work.
 pub(crate) struct Done {
-    /// Its place in the batch.
+    /// Its place in the batch, where added work comes after all before it.
     pub(crate) index: usize,
     pub(crate) outcome: Outcome<Reply>,
     pub(crate) took: Duration,
@@ -77,7 +77,23 @@ enum Event {
 struct Running {
     process: Process,
     index: usize,
+    work: Work,
+    threads: usize,
     since: Instant,
+}
+
+/// All the work of a batch. What has been started is gone from it.
+#[derive(Default)]
+struct Backlog {
+    work: Vec<Option<Work>>,
+    queue: Queue,
+}
+
+impl Backlog {
+    fn add(&mut self, more: Vec<Work>) {
+        self.queue.extend((self.work.len()..).zip(more.iter().map(Work::ticket)));
+        self.work.extend(more.into_iter().map(Some));
+    }
 }
 
 pub(crate) struct Pool {
@@ -87,8 +103,8 @@ pub(crate) struct Pool {
     running: BTreeMap<u32, Running>,
     sender: Sender<Event>,
     events: Receiver<Event>,
-    jobserver: Option<jobserver::HelperThread>,
-    /// One for each running task but the first, which has the token that this process came with.
+    jobserver: Option<(jobserver::Client, jobserver::HelperThread)>,
+    /// One for each thread of the running tasks but the first, which has the token that this process came with.
     tokens: Vec<jobserver::Acquired>,
     tokens_asked: usize,
 }
@@ -116,7 +132,8 @@ impl Pool {
         let (sender, events) = mpsc::channel();
         let tokens = sender.clone();
         let helper = jobserver.map(|client| {
-            client.into_helper_thread(move |token| _ = tokens.send(Event::Token(token)))
+            let hear = move |token| _ = tokens.send(Event::Token(token));
+            client.clone().into_helper_thread(hear).map(|helper| (client, helper))
         });
         Ok(Self {
             most: most.get(),
@@ -132,32 +149,37 @@ impl Pool {
         })
     }
 
-    /// Runs `work`, and passes each result to `finish`. After a failure, unless the batch keeps
-    /// going, it finishes what has started and starts nothing more.
+    /// Runs `work`, and passes each result to `finish`, which gives the work that follows from it.
+    /// After a failure, unless the batch keeps going, it finishes what has started and starts
+    /// nothing more.
     pub(crate) fn run(
         &mut self,
-        work: &[Work],
+        work: Vec<Work>,
         batch: Batch,
         shell: &mut Shell,
-        mut finish: impl FnMut(Done, &mut Shell),
+        mut finish: impl FnMut(Done, &mut Shell) -> Vec<Work>,
     ) -> Fallible<()> {
-        let mut queue = Queue::new(work.iter().map(Work::ticket));
         let limit = Duration::from_secs(batch.seconds_each);
-        let mut finished = 0;
+        let (mut backlog, mut finished, mut is_stopping) = (Backlog::default(), 0, false);
         shell.start_progress(batch.title, work.len());
-        let mut started = self.start_more(work, &mut queue);
+        backlog.add(work);
+        let mut started = self.start_more(&mut backlog);
         while started.is_ok() && !self.running.is_empty() {
-            let names = self.running.values().map(|running| &*work[running.index].object);
-            shell.set_progress(finished, &names.collect::<Vec<_>>().join(", "));
-            let done = self.wait(work, limit);
+            let names = self.running.values().map(|running| &*running.work.object);
+            shell.set_progress(finished, backlog.work.len(), &Vec::from_iter(names).join(", "));
+            let done = self.wait(limit);
             if done.as_ref().is_some_and(|done| done.outcome.is_err()) && !batch.keep_going {
-                queue = Queue::default();
+                (backlog.queue, is_stopping) = (Queue::default(), true);
             }
             // Workers get their next task first, so that none waits while a result is stored.
-            started = self.start_more(work, &mut queue);
+            started = self.start_more(&mut backlog);
             if let Some(done) = done {
                 finished += 1;
-                finish(done, shell);
+                let more = finish(done, shell);
+                if !is_stopping {
+                    backlog.add(more);
+                    started = started.and_then(|()| self.start_more(&mut backlog));
+                }
             }
         }
         shell.end_progress();
@@ -166,12 +188,19 @@ impl Pool {
         started
     }
 
-    fn start_more(&mut self, work: &[Work], queue: &mut Queue) -> Fallible<()> {
-        let allowed = match self.jobserver {
+    fn busy(&self) -> usize {
+        self.running.values().map(|running| running.threads).sum()
+    }
+
+    fn allowed(&self) -> usize {
+        match self.jobserver {
             Some(_) => self.most.min(self.tokens.len() + 1),
             None => self.most,
-        };
-        while self.running.len() < allowed && queue.len() > 0 {
+        }
+    }
+
+    fn start_more(&mut self, Backlog { work, queue }: &mut Backlog) -> Fallible<()> {
+        while self.busy() < self.allowed() && queue.len() > 0 {
             let mut process = match self.idle.pop() {
                 Some(process) => process,
                 None => Process::spawn(self.sender.clone()).map_err(|cause| {
@@ -180,20 +209,33 @@ impl Pool {
             };
             let held = identity(process.source());
             let index = queue.next_for(process.id(), held).expect("the queue is not empty");
-            process.send(&work[index]);
-            self.running.insert(process.id(), Running { process, index, since: Instant::now() });
+            let work = work[index].take().expect("a task leaves the queue once");
+            let is_last = queue.len() == 0 && matches!(work.task, Task::Join(..));
+            let threads = if is_last { self.take_the_rest() } else { 1 };
+            process.send(&work, threads);
+            let since = Instant::now();
+            self.running.insert(process.id(), Running { process, index, work, threads, since });
         }
-        self.tokens.truncate(self.running.len().saturating_sub(1));
-        if let Some(jobserver) = &self.jobserver {
-            let usable = queue.len().min(self.most - self.running.len());
-            (self.tokens_asked..usable).for_each(|_| jobserver.request_token());
+        self.tokens.truncate(self.busy().saturating_sub(1));
+        if let Some((_, helper)) = &self.jobserver {
+            let usable = queue.len().min(self.most - self.busy());
+            (self.tokens_asked..usable).for_each(|_| helper.request_token());
             self.tokens_asked = self.tokens_asked.max(usable);
         }
         Ok(())
     }
 
+    /// How many threads are to be had without waiting.
+    fn take_the_rest(&mut self) -> usize {
+        if let Some((client, _)) = &self.jobserver {
+            let free = std::iter::from_fn(|| client.try_acquire().ok()?);
+            self.tokens.extend(free.take(self.most.saturating_sub(self.tokens.len() + 1)));
+        }
+        self.allowed() - self.busy()
+    }
+
     /// Waits for one event, or for the oldest task to run out of time.
-    fn wait(&mut self, work: &[Work], limit: Duration) -> Option<Done> {
+    fn wait(&mut self, limit: Duration) -> Option<Done> {
         let (&oldest, running) = self.running.iter().min_by_key(|(_, running)| running.since)?;
         let (id, reply) =
             match self.events.recv_timeout(limit.saturating_sub(running.since.elapsed())) {
@@ -206,11 +248,11 @@ impl Pool {
                 }
                 Err(timeout) => (oldest, Err(timeout)),
             };
-        let Some(Running { process, index, since }) = self.running.remove(&id) else {
+        let Some(Running { process, index, work, since, .. }) = self.running.remove(&id) else {
             self.idle.retain(|process| process.id() != id);
             return None;
         };
-        let doing = format!("{} {}", work[index].verb, work[index].object);
+        let doing = format!("{} {}", work.verb, work.object);
         let outcome = match reply {
             Ok(Some(outcome)) => {
                 self.idle.push(process);

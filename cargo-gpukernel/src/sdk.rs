@@ -11,10 +11,12 @@ use std::{env, fmt};
 use bytesize::ByteSize;
 use clap::ValueEnum;
 use gpukernel_build::shared::{Fallible, cannot, digest, set};
+use gpukernel_compiler::RECEIPT;
 use gpukernel_model::Diagnostic;
 use rattler_conda_types::{Channel, ChannelConfig};
 
 use self::pins::Pin;
+use crate::cache::Digests;
 use crate::shell::Shell;
 use crate::{environment, network};
 
@@ -30,6 +32,8 @@ pub(crate) enum Sdk {
     Cuda,
     /// ROCm's device libraries
     Rocm,
+    /// clang, and the standard headers of C and C++
+    Clang,
     /// The compiler for kernels in Rust
     Rust,
 }
@@ -37,31 +41,26 @@ pub(crate) enum Sdk {
 /// Where a conda package keeps the texts of its licences.
 const LICENCES: &str = "info/licenses";
 
-/// The file in an installed root that lists the packages in it.
-const RECEIPT: &str = "packages.txt";
-
 impl fmt::Display for Sdk {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Cuda => "cuda",
             Self::Rocm => "rocm",
+            Self::Clang => "clang",
             Self::Rust => "rust",
         })
     }
 }
 
 impl Sdk {
-    pub(crate) const ALL: [Self; 3] = [Self::Cuda, Self::Rocm, Self::Rust];
-
-    /// What `sdk install` takes when it is given no name. Rust's compiler is several times larger.
-    pub(crate) const VENDORS: [Self; 2] = [Self::Cuda, Self::Rocm];
+    pub(crate) const ALL: [Self; 4] = [Self::Cuda, Self::Rocm, Self::Clang, Self::Rust];
 
     /// Its root below the folder of `sdk install`. It is there whole or not at all.
     pub(crate) fn root_in(self, folder: &Path) -> PathBuf {
         match self {
             Self::Cuda | Self::Rocm => folder.join(self.to_string()),
             // No other release will do, and several of gpukernel may share the folder.
-            Self::Rust => folder.join(self.pins()[0].file.trim_end_matches(".conda")),
+            Self::Clang | Self::Rust => folder.join(self.pins()[0].name()),
         }
     }
 
@@ -69,6 +68,7 @@ impl Sdk {
         match self {
             Self::Cuda => &pins::CUDA,
             Self::Rocm => &pins::ROCM,
+            Self::Clang => &pins::CLANG,
             Self::Rust => &pins::RUST,
         }
     }
@@ -77,6 +77,9 @@ impl Sdk {
         match self {
             Self::Cuda => "the NVIDIA End User License Agreement",
             Self::Rocm => "the University of Illinois/NCSA Open Source License",
+            Self::Clang => {
+                "Apache 2.0 with LLVM's exception, the GPL with GCC's, the LGPL and a few more"
+            }
             Self::Rust => "the MIT and Apache 2.0 licences",
         }
     }
@@ -86,6 +89,7 @@ impl Sdk {
         let instead = match self {
             Self::Cuda => Some("install the CUDA toolkit, and set `CUDA_HOME`"),
             Self::Rocm => None,
+            Self::Clang => Some("install clang 22 from your system's packages"),
             Self::Rust => Some("prebuild the kernels on such a machine"),
         };
         if let Some(help) =
@@ -120,6 +124,9 @@ impl Sdk {
         for pin in self.pins() {
             let archive = download(pin, shell)?;
             unpack(pin, &archive, &staging.join("new")).map_err(cannot("unpack into", &staging))?;
+        }
+        if self != Self::Rust {
+            Digests::note(&staging.join("new")).map_err(cannot("write in", &staging))?;
         }
         set::write_file(&staging.join("new").join(RECEIPT), receipt.as_bytes())?;
         if installed.is_some() {
@@ -167,7 +174,7 @@ fn download(pin: &Pin, shell: &mut Shell) -> Fallible<Vec<u8>> {
             && let Some(chunk) = response.chunk().await?
         {
             bytes.extend_from_slice(&chunk);
-            shell.set_progress(bytes.len() >> 10, "KiB");
+            shell.set_progress(bytes.len() >> 10, pin.bytes as usize >> 10, "KiB");
         }
         Ok(bytes)
     });
@@ -198,9 +205,14 @@ fn unpack(pin: &Pin, archive: &[u8], root: &Path) -> io::Result<()> {
             entry.unpack_in(root)?;
         }
     }
+    // Many packages call theirs `LICENSE`, so a second of one name gets its package's in front.
     for entry in info.entries()? {
         let mut entry = entry?;
-        if entry.path()?.starts_with(LICENCES) {
+        let path = entry.path()?.into_owned();
+        if path.starts_with(LICENCES) && root.join(&path).is_file() {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            entry.unpack(root.join(LICENCES).join(format!("{}-{name}", pin.name())))?;
+        } else if path.starts_with(LICENCES) {
             entry.unpack_in(root)?;
         }
     }

@@ -10,6 +10,7 @@ mod jobs;
 mod measure;
 mod origin;
 mod partition;
+mod parts;
 mod rust;
 mod scan;
 
@@ -41,6 +42,8 @@ use crate::shell::{Message, Shell, Tally};
 pub(crate) struct Goal {
     pub(crate) wanted: Wanted,
     pub(crate) emit: BTreeSet<Stage>,
+    /// Whether `dev-targets` count.
+    pub(crate) is_dev: bool,
     /// The features that Rust is compiled with, if they are not those that are wanted.
     pub(crate) rust_features: Option<BTreeSet<String>>,
     /// A folder in the `OUT_DIR` of the build script that asks, if one does.
@@ -167,6 +170,7 @@ impl Session<'_> {
             root: &project.root,
             settings: &project.settings,
             wanted: &goal.wanted,
+            is_dev: goal.is_dev,
             how_to_name_targets: project.how_to_name_targets(),
             diagnostics: Vec::new(),
         };

@@ -34,6 +34,7 @@ pub(crate) struct Settings {
     pub(crate) rust_sources: Vec<Stated<String>>,
     pub(crate) rust_crates: Vec<Stated<String>>,
     pub(crate) targets: Vec<TargetEntry>,
+    pub(crate) dev_targets: Vec<Chip>,
     /// The options of the workspace, then those of the package.
     pub(crate) scopes: Vec<Scope>,
     pub(crate) rules: Vec<Rule>,
@@ -68,6 +69,7 @@ pub(crate) struct Rule {
     /// Where its `match` or `path` is.
     pub(crate) location: Option<Location>,
     pub(crate) targets: Vec<TargetEntry>,
+    pub(crate) dev_targets: Option<Vec<Chip>>,
     pub(crate) extra_targets: Vec<TargetEntry>,
     pub(crate) exclude_targets: Vec<ChipFilter>,
     pub(crate) required_features: Vec<Stated<String>>,

@@ -149,7 +149,8 @@ impl Shell {
     }
 
     /// Moves the bar, and names what is under way.
-    pub(crate) fn set_progress(&self, done: usize, under_way: &str) {
+    pub(crate) fn set_progress(&self, done: usize, length: usize, under_way: &str) {
+        self.progress.set_length(length as u64);
         self.progress.set_message(printable(under_way));
         self.progress.set_position(done as u64);
     }

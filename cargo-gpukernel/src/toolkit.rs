@@ -24,8 +24,8 @@ pub(crate) const TOOLS: [Tool; 9] = [
 const CLANG: &str = "GPUKERNEL_CLANG";
 
 /// What to tell someone who has no clang, or the wrong one.
-pub(crate) const HOW_TO_GET_CLANG: &str = "install clang 22, with `apt install clang-22` or \
-    `conda install clangxx=22`, or set `GPUKERNEL_CLANG` to its path";
+pub(crate) const HOW_TO_GET_CLANG: &str =
+    "run `cargo gpukernel sdk install clang`, or set `GPUKERNEL_CLANG` to the path of a clang 22";
 
 /// Why a tool was not found.
 pub(crate) struct Missing {
@@ -95,7 +95,7 @@ fn variables_of(sdk: Sdk) -> &'static [&'static str] {
     match sdk {
         Sdk::Cuda => &["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"],
         Sdk::Rocm => &["ROCM_PATH"],
-        Sdk::Rust => &[],
+        Sdk::Clang | Sdk::Rust => &[],
     }
 }
 
@@ -103,7 +103,7 @@ fn usual_roots(sdk: Sdk) -> &'static [&'static str] {
     match sdk {
         Sdk::Cuda => &["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/usr"],
         Sdk::Rocm => &["/opt/rocm", "/usr/lib/x86_64-linux-gnu", "/usr"],
-        Sdk::Rust => &[],
+        Sdk::Clang | Sdk::Rust => &[],
     }
 }
 
@@ -143,11 +143,15 @@ pub(crate) fn find_one(tool: Tool) -> Result<PathBuf, Missing> {
     paths.find(|path| path.is_file()).ok_or(Missing { searched: roots, help })
 }
 
-/// Looks for each of `names`, on `PATH` unless it is a path. The compiler checks the version.
+/// Looks for the clang of `sdk install`, and then for each of `names`, on `PATH` unless it is a path.
+/// The compiler checks the version.
 fn find_clang(names: &[&str]) -> Result<PathBuf, Missing> {
     let names = match environment::variable(CLANG) {
         Some(name) => vec![PathBuf::from(name)],
-        None => names.iter().map(PathBuf::from).collect(),
+        None => {
+            let own = environment::sdk_dir().map(|it| Sdk::Clang.root_in(&it).join("bin/clang-22"));
+            own.into_iter().chain(names.iter().map(PathBuf::from)).collect()
+        }
     };
     let found = names.iter().find_map(|name| std::path::absolute(which::which(name).ok()?).ok());
     found.ok_or(Missing { searched: names, help: HOW_TO_GET_CLANG.to_owned() })

@@ -197,6 +197,17 @@ impl<'a> Script<'a> {
             out_dir: set_dir.to_owned(),
             watches_absent: cfg!(unix),
             cpu_interface: Some(gpukernel_model::CPU_INTERFACE),
+            is_dev: self.is_dev(),
         }
+    }
+
+    /// Those who only depend on a package need its GPU images in every profile.
+    fn is_dev(&self) -> bool {
+        let is_downloaded = self.package.is_packaged
+            || cargo::home().is_some_and(|home| self.package.root.starts_with(home.join("git")));
+        cargo::unwatched("PROFILE").is_some_and(|it| it == "debug")
+            && !is_downloaded
+            && self.wanted.chips.is_empty()
+            && self.wanted.only.is_empty()
     }
 }

@@ -8,6 +8,7 @@ mod compound;
 mod convergence;
 mod cpu;
 mod definite;
+mod division;
 mod floats;
 mod globals;
 mod host;
@@ -18,6 +19,7 @@ mod math;
 mod memory;
 mod nvvm;
 mod params;
+mod partition;
 mod printf;
 mod ranges;
 mod rocdl;
@@ -34,10 +36,10 @@ use gpukernel_model::{Backend, Chip, Diagnostic, Target};
 
 use self::build::Build;
 use self::libraries::Libraries;
-pub use self::nvvm::measure_ptx;
+pub use self::nvvm::{measure_ptx, ptx_parts};
 use crate::llvm::{Blueprint, LlvmContext, Machine, Output, Unit, Value};
 use crate::program::{Form, Lines};
-use crate::{Compiled, Job, Outcome, Program, Stage, interface};
+use crate::{Compiled, Job, Outcome, Outline, Part, Program, Stage, Started, interface};
 
 /// The code for one vendor, made for one of its chips.
 trait BackEnd {
@@ -47,8 +49,16 @@ trait BackEnd {
     /// The device interface as LLVM IR, but for `printf` and math, whose calls are rewritten.
     fn prelude(&self, target: &Target) -> String;
 
-    /// Takes a unit from the shared steps to its images.
+    /// Takes a unit from the shared steps to its images. A part gets one image, for `join` alone.
     fn finish(&self, build: &mut Build<'_>, unit: Unit<'_>) -> Outcome<()>;
+
+    /// Whether it could `join` parts for this job.
+    fn can_join(&self, _build: &Build<'_>) -> bool {
+        true
+    }
+
+    /// Makes a module's images of what `finish` gave for its parts.
+    fn join(&self, build: &mut Build<'_>, pieces: &[Compiled]) -> Outcome<()>;
 }
 
 /// All that the shared steps and the front ends need to know of a back end. They never ask which
@@ -133,29 +143,78 @@ impl BackEnds {
         })
     }
 
+    /// With `keep_lines`, the module stays whole.
     pub(crate) fn generate(
         &mut self,
         program: &Program,
         job: &Job,
         keep_lines: bool,
-    ) -> Outcome<Compiled> {
+    ) -> Outcome<Started> {
         if job.host_side.is_some() {
-            return host::generate(program, job);
+            return host::generate(program, job).map(|it| Started::Done(it.into()));
         }
-        let traits = traits(job.target.chip().backend());
-        let (form, machine) = (self.form(job, keep_lines)?, self.machine(job)?);
+        let form = self.form(job, keep_lines)?;
+        let (back_end, llvm) = (of(job.target.chip()), LlvmContext::new());
+        let mut build = Build { keep_lines, ..self.build(program, job)? };
+        if program.form != form {
+            return Err(build.failure("its program was made for another target"));
+        }
+        let mut unit = build.parse(&llvm)?;
+        link_and_describe(&mut build, &mut unit)?;
+        if !job.signatures_only {
+            symbols::prune(&build, &mut unit)?;
+            if back_end.can_join(&build)
+                && let Some((outline, parts)) = division::divide(&build, &unit)
+            {
+                return Ok(Started::Divided(outline.into(), parts));
+            }
+            prepare(&mut build, &mut unit)?;
+            back_end.finish(&mut build, unit)?;
+        }
+        Ok(Started::Done(build.result.into()))
+    }
+
+    pub(crate) fn generate_part(&mut self, part: &Part, job: &Job) -> Outcome<Compiled> {
+        let llvm = LlvmContext::new();
+        let mut build = Build { part: Some(part), ..self.build(&part.program, job)? };
+        (build.result.kernels, build.result.globals) = (part.kernels.clone(), part.globals.clone());
+        let mut unit = build.parse(&llvm)?;
+        prepare(&mut build, &mut unit)?;
+        of(job.target.chip()).finish(&mut build, unit)?;
+        Ok(build.result)
+    }
+
+    pub(crate) fn join(
+        &mut self,
+        outline: &Outline,
+        mut pieces: Vec<Compiled>,
+        job: &Job,
+        threads: usize,
+    ) -> Outcome<Compiled> {
+        let result = outline.result.clone();
+        let mut build = Build { result, threads, ..self.build(&outline.program, job)? };
+        division::gather(&mut build, outline, &mut pieces)?;
+        of(job.target.chip()).join(&mut build, &pieces)?;
+        Ok(build.result)
+    }
+
+    fn build<'a>(&'a mut self, program: &'a Program, job: &'a Job) -> Outcome<Build<'a>> {
+        let (traits, machine) = (traits(job.target.chip().backend()), self.machine(job)?);
         if !traits.reuses_machine {
             self.machines.retain(|_, kept| !Rc::ptr_eq(kept, &machine));
         }
-        let mut build = Build {
+        Ok(Build {
             program,
             job,
             traits,
-            machine: &machine,
+            machine,
             libraries: &mut self.libraries,
-            keep_lines,
+            part: None,
+            threads: 1,
+            keep_lines: false,
             may_abort: false,
             has_assembly: false,
+            links_state: false,
             result: Compiled {
                 stages: program.stages.clone(),
                 declarations: program.declarations.clone(),
@@ -164,20 +223,7 @@ impl BackEnds {
                 tools: program.tools.clone(),
                 ..Compiled::default()
             },
-        };
-        if program.form != form {
-            return Err(build.failure("its program was made for another target"));
-        }
-
-        let llvm = LlvmContext::new();
-        let mut unit = llvm.parse(&program.bitcode).map_err(|it| build.failure(&it.message))?;
-        machine.claim(&mut unit);
-        link_and_describe(&mut build, &mut unit)?;
-        if !job.signatures_only {
-            prepare(&mut build, &mut unit)?;
-            of(job.target.chip()).finish(&mut build, unit)?;
-        }
-        Ok(build.result)
+        })
     }
 
     fn machine(&mut self, job: &Job) -> Outcome<Rc<Machine>> {
@@ -215,7 +261,6 @@ fn prepare(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome<()> {
             "mark a function as one: `gpu.func @name() kernel`, `ptx_kernel` or `__global__`",
         ));
     }
-    symbols::prune(build, unit)?;
     if build.traits.translates {
         translate::from_nvidia(build, unit)?;
     }

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use gpukernel_model::Target;
+use gpukernel_model::{Diagnostic, Target};
 
 use crate::back::{self, BackEnds};
 use crate::front::{FrontEnds, Request};
-use crate::{Compiled, Job, ModuleInfo, Outcome, Program, Source};
+use crate::{Compiled, Job, ModuleInfo, Outcome, Outline, Part, Program, Source, Started};
 
 /// Scans and compiles sources, keeping between calls what later ones can use again.
 #[derive(Default)]
@@ -26,29 +26,59 @@ impl Compiler {
         self.lower_with(source, job, is_debug(&job.target))
     }
 
-    /// The second half: the images of a program that this build of the compiler made for `job`.
-    pub fn generate(&mut self, program: &Program, job: &Job) -> Outcome<Compiled> {
+    /// The second half, for a program that this build of the compiler made for `job`: its images,
+    /// or its parts if it is large.
+    pub fn generate(&mut self, program: &Program, job: &Job) -> Outcome<Started> {
         self.back_ends.generate(program, job, is_debug(&job.target))
     }
 
     /// Both halves, with errors at their lines. Jobs are fastest in the order of their source,
     /// module and back end.
-    pub fn compile(&mut self, source: &Source, job: &Job) -> Outcome<Compiled> {
+    pub fn start(&mut self, source: &Source, job: &Job) -> Outcome<Started> {
         let program = self.lower(source, job)?;
         self.generate(&program, job).map_err(|errors| {
-            // Line tables cost time, so they are made only once there is an error to place.
-            if is_debug(&job.target) || errors.iter().all(|error| error.location.is_some()) {
-                return errors;
-            }
-            let program = self.lower_with(source, job, true).ok();
-            program.and_then(|it| self.back_ends.generate(&it, job, true).err()).unwrap_or(errors)
+            let are_placed = is_debug(&job.target) || errors.iter().all(|it| it.location.is_some());
+            if are_placed { errors } else { self.place(source, job, errors) }
         })
+    }
+
+    /// Compiles one part. `job` is [that for parts](Job::for_parts), and errors have no place.
+    pub fn compile_part(&mut self, part: &Part, job: &Job) -> Outcome<Compiled> {
+        self.back_ends.generate_part(part, job).map_err(unplaced)
+    }
+
+    /// Makes the images of what each part gave, with at most `threads`. Errors have no place.
+    pub fn join(
+        &mut self,
+        outline: &Outline,
+        pieces: Vec<Compiled>,
+        job: &Job,
+        threads: usize,
+    ) -> Outcome<Compiled> {
+        self.back_ends.join(outline, pieces, job, threads).map_err(unplaced)
+    }
+
+    /// A job's `errors` at their lines. It compiles the whole module again with line tables, which
+    /// cost time and so are made only once there is an error to place.
+    pub fn place(
+        &mut self,
+        source: &Source,
+        job: &Job,
+        errors: Vec<Diagnostic>,
+    ) -> Vec<Diagnostic> {
+        let program = self.lower_with(source, job, true).ok();
+        program.and_then(|it| self.back_ends.generate(&it, job, true).err()).unwrap_or(errors)
     }
 
     fn lower_with(&mut self, source: &Source, job: &Job, keep_lines: bool) -> Outcome<Rc<Program>> {
         let form = &self.back_ends.form(job, keep_lines)?;
         self.front_ends.lower(&Request { source, job, form, member: None })
     }
+}
+
+/// A part's lines are not the source's.
+fn unplaced(errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    errors.into_iter().map(|error| Diagnostic { location: None, ..error }).collect()
 }
 
 fn is_debug(target: &Target) -> bool {
@@ -89,6 +119,7 @@ mod tests {
             emit: Default::default(),
             signatures_only: false,
             toolkit: Toolkit::default(),
+            keep: "/nowhere".into(),
         }
     }
 
@@ -102,9 +133,12 @@ mod tests {
             let program = rmp_serde::from_slice(&stored.unwrap()).unwrap();
 
             let mut second = Compiler::default();
-            let whole = first.compile(&source, &job(chip)).unwrap();
+            let results = [first.start(&source, &job(chip)), second.generate(&program, &job(chip))];
+            let [Ok(Started::Done(whole)), Ok(Started::Done(again))] = results else {
+                panic!("{results:?}");
+            };
             assert_eq!(whole.images.len(), 1);
-            assert_eq!(second.generate(&program, &job(chip)).unwrap(), whole);
+            assert_eq!(again, whole);
             let errors = second.generate(&program, &job(other)).unwrap_err();
             assert_eq!(errors[0].notes, ["its program was made for another target"]);
         }

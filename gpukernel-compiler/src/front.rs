@@ -11,6 +11,7 @@ pub mod rust;
 
 use std::rc::Rc;
 
+pub use self::cpp::clangd_arguments;
 use crate::program::{Form, Program};
 use crate::{Job, Language, ModuleInfo, Outcome, Source};
 

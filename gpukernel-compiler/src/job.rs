@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use gpukernel_model::manifest::HostNeeds;
-use gpukernel_model::{CpuEntry, Diagnostic, Format, Global, Kernel, PtxVersion, Target};
+use gpukernel_model::{CpuEntry, Diagnostic, Format, Global, Kernel, Location, PtxVersion, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::declarations::Declarations;
@@ -33,6 +33,8 @@ pub struct Job {
     pub host_side: Option<HostSide>,
     /// The vendor files.
     pub toolkit: Toolkit,
+    /// A folder in which jobs keep precompiled headers for each other. This reaches no output.
+    pub keep: PathBuf,
 }
 
 /// What a source's host side must know of the devices that it will launch on.
@@ -88,6 +90,8 @@ pub struct Compiled {
     pub ptx_version: Option<PtxVersion>,
     /// The way into the object, for the cpu.
     pub cpu: Option<CpuEntry>,
+    /// For a part on the cpu, the three numbers of each entry in its table.
+    pub entries: Vec<[u64; 3]>,
     /// What the object needs, for host code.
     pub host_needs: Option<HostNeeds>,
     /// The stages that the job asked for.
@@ -103,12 +107,15 @@ pub struct Compiled {
 impl Compiled {
     /// Moves every position in the module's own source down by `lines`.
     pub fn shift_lines(&mut self, lines: i32) {
-        let sites = self.cpu.iter_mut().flat_map(|cpu| &mut cpu.sites);
-        let of_sites = sites.filter_map(|site| site.location.as_mut());
-        let of_warnings = self.warnings.iter_mut().flat_map(Diagnostic::locations_mut);
-        for location in of_sites.chain(of_warnings).filter(|location| location.file.is_none()) {
+        for location in self.locations_mut().filter(|location| location.file.is_none()) {
             location.line = location.line.saturating_add_signed(lines);
         }
+    }
+
+    pub(crate) fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
+        let sites = self.cpu.iter_mut().flat_map(|cpu| &mut cpu.sites);
+        let of_sites = sites.filter_map(|site| site.location.as_mut());
+        of_sites.chain(self.warnings.iter_mut().flat_map(Diagnostic::locations_mut))
     }
 }
 

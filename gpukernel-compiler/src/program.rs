@@ -56,7 +56,7 @@ impl Form {
 ///
 /// The IR is for one data layout, and names no vendor unless its source does: it calls the device
 /// interface. A program is plain data that holds no path of the machine, so it can be stored.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Program {
     /// The name of the module.
     pub(crate) name: String,
@@ -86,8 +86,25 @@ pub struct Program {
     pub(crate) tools: BTreeSet<Tool>,
 }
 
+impl Program {
+    /// What holds for every kernel of it, whichever those are.
+    pub(crate) fn bare(&self) -> Self {
+        let Self { fast_math, steps_through_nan, excuses_returned, .. } = *self;
+        let (name, source, form) = (self.name.clone(), self.source.clone(), self.form.clone());
+        Self {
+            name,
+            source,
+            form,
+            fast_math,
+            steps_through_nan,
+            excuses_returned,
+            ..Self::default()
+        }
+    }
+}
+
 /// A kernel as its source declares it.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Signature {
     /// The name in the source.
     pub(crate) name: String,
@@ -103,7 +120,7 @@ pub(crate) struct Signature {
 }
 
 /// A variable that the host is to reach.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct DeclaredGlobal {
     /// The name in the source, and that in the IR.
     pub(crate) name: String,
@@ -126,7 +143,7 @@ impl DeclaredGlobal {
 }
 
 /// A parameter as its source declares it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct DeclaredParam {
     pub(crate) name: Option<String>,
     /// `None` where the type in the IR says it all.

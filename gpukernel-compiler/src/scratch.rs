@@ -34,7 +34,7 @@ impl Scratch {
     }
 }
 
-fn unusable(cause: io::Error) -> Vec<Diagnostic> {
+pub(crate) fn unusable(cause: io::Error) -> Vec<Diagnostic> {
     let folder = env::temp_dir();
     Diagnostic::error(format!("cannot write to the temporary folder `{}`", folder.display()))
         .note(cause.to_string())

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Outcome, Tool};
 
+/// The file that marks a folder of tools as one of our own making. It lists their packages.
+pub const RECEIPT: &str = "packages.txt";
+
 /// The file of each tool that was found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Toolkit(pub BTreeMap<Tool, PathBuf>);
@@ -21,7 +24,12 @@ impl Toolkit {
 
     /// The folder that `#include` finds a vendor's headers in.
     pub(crate) fn header_folder(&self, tool: Tool) -> Option<&Path> {
-        self.get(tool)?.ancestors().nth(if tool == Tool::HipHeaders { 2 } else { 1 })
+        self.get(tool)?.ancestors().nth(if tool == Tool::CudaHeaders { 1 } else { 2 })
+    }
+
+    /// The folder that clang is installed in, if it is the one that brings its own standard headers.
+    pub(crate) fn clang_root(&self) -> Option<&Path> {
+        self.header_folder(Tool::Clang).filter(|root| root.join(RECEIPT).is_file())
     }
 
     /// The file of a tool that is needed for `purpose`, by the code at `location`.

@@ -186,7 +186,7 @@ fn json_is_one_object_a_line_and_ends_with_the_tally() {
     let path = project.path(SET);
     let expected = [
         json!({"reason": "job", "package": "p", "module": "a", "chip": "sm_80", "host": null,
-               "cached": false, "why": "it is new"}),
+               "cached": false, "why": "it is new", "kernels": 1, "kernels_compiled": 1}),
         json!({"reason": "artifact-set", "package": "p", "path": path}),
         json!({"reason": "finished", "success": true, "compiled": 1, "cached": 0}),
     ];

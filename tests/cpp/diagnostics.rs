@@ -111,11 +111,11 @@ fn a_missing_or_wrong_tool_says_how_to_get_the_right_one() {
     build("CUDA_HOME", "nowhere")
         .says("cannot find cuda-headers")
         .says("cargo gpukernel sdk install cuda");
-    build("GPUKERNEL_CLANG", "nowhere").says("cannot find clang").says("apt install clang-22");
+    build("GPUKERNEL_CLANG", "nowhere").says("cannot find clang").says("sdk install clang");
 
     project.write("newer", "#!/bin/sh\necho 23.1.0\n");
     fs::set_permissions(project.path("newer"), Permissions::from_mode(0o755)).unwrap();
-    build("GPUKERNEL_CLANG", "newer").says("is clang 23, but").says("apt install clang-22");
+    build("GPUKERNEL_CLANG", "newer").says("is clang 23, but").says("sdk install clang");
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod headers;
 mod host_code;
 mod joining;
 mod options;
+mod parts;
+mod precompiled;
 mod signatures;
 mod translation;
 

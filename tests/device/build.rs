@@ -16,12 +16,6 @@ const FOLDER: &str = "../compiler/files";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={FOLDER}");
-    // The tests run on the cpu, and others among them compile these files for GPUs. Only the PTX
-    // sources, whose rule names its targets, are compiled for AMD nowhere else.
-    if env::var("PROFILE")? == "debug" && env::var_os("GPUKERNEL_CHIPS").is_none() {
-        // SAFETY: the script has no other thread yet.
-        unsafe { env::set_var("GPUKERNEL_CHIPS", "cpu") };
-    }
     let (out_dir, module) = (PathBuf::from(env::var("OUT_DIR")?), Regex::new(r"gpu\.module @\w+")?);
     let (mut build, mut list) = (gpukernel_build::Build::new(), String::new());
     for entry in WalkDir::new(FOLDER).sort_by_file_name() {

@@ -6,6 +6,7 @@ mod cpu;
 mod cuda;
 mod launch;
 mod measure;
+mod registers;
 mod rust;
 mod stock;
 

@@ -26,10 +26,14 @@ pub(crate) fn run(names: &[String]) -> Result<()> {
 }
 
 impl Crate {
-    /// Its folder stays, with nvcc's results and our cache, so that another run is short.
-    fn check(&self, compiler: &Path, nvcc: &Path) -> Result<[String; 4]> {
-        let Self { name, version, flags, settings } = self;
-        let folder = &target_dir().join("crates").join(name);
+    /// It stays, with nvcc's results and our cache, so that another run is short.
+    fn folder(&self) -> PathBuf {
+        target_dir().join("crates").join(self.name)
+    }
+
+    /// Gives our PTX and nvcc's for each source.
+    pub(crate) fn build_beside(&self, compiler: &Path, nvcc: &Path) -> Result<Vec<[PathBuf; 2]>> {
+        let (Self { flags, settings, .. }, folder) = (self, &self.folder());
         let copy = &folder.join("crate");
         self.copy_to(copy)?;
         let sources = files(copy, |name| name.ends_with(".cu") && !name.contains("dummy"));
@@ -55,22 +59,28 @@ impl Crate {
         let manifest = folder.join("Cargo.toml");
         fs::write(&manifest, fs::read_to_string(&manifest)?.replace("\"2024\"", "\"2021\""))?;
         isolate(&mut command(compiler, "build --keep-going --out-dir=out"), folder).run()?;
-        let mut count = 0;
-        for source in &sources {
-            let (found, expected) = (readable(&ours(source))?, readable(&theirs(source))?);
+        Ok(sources.iter().map(|it| [ours(it), theirs(it)]).collect())
+    }
+
+    fn check(&self, compiler: &Path, nvcc: &Path) -> Result<[String; 4]> {
+        let (Self { name, version, .. }, folder) = (self, &self.folder());
+        let (pairs, mut count) = (self.build_beside(compiler, nvcc)?, 0);
+        for [ours, theirs] in &pairs {
+            let (found, expected) = (readable(ours)?, readable(theirs)?);
             if let Some(kernel) = found.symmetric_difference(&expected).next() {
                 let owner = if found.contains(kernel) { "gpukernel" } else { "nvcc" };
-                return Err(format!("only {owner} has `{kernel}` in {}", source.display()).into());
+                return Err(format!("only {owner} has `{kernel}` in {}", ours.display()).into());
             }
             count += found.len();
         }
         let ptxas = vendor_file(compiler, "ptxas")?;
-        run_all(sources.iter().map(|it| assemble(&ptxas, &ours(it))).collect())?;
+        run_all(pairs.iter().map(|it| assemble(&ptxas, &it[0])).collect())?;
 
-        let launchers = link(compiler, folder, &files(copy, |name| name.ends_with("ffi.rs")))?;
+        let launchers =
+            link(compiler, folder, &files(&folder.join("crate"), |name| name.ends_with("ffi.rs")))?;
         Ok([
             format!("{name} {version}"),
-            sources.len().to_string(),
+            pairs.len().to_string(),
             count.to_string(),
             launchers.to_string(),
         ])

@@ -86,5 +86,5 @@ fn prepare() -> Result<PathBuf> {
 }
 
 fn install_sdks(compiler: &Path) -> Result<()> {
-    Command::new(compiler).args(["sdk", "install", "cuda", "rocm", "rust"]).run()
+    Command::new(compiler).args(["sdk", "install"]).run()
 }

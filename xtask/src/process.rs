@@ -1,8 +1,8 @@
 //! Running the programs that chores are made of.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::process::{Command, ExitStatus, Stdio};
+use std::{env, fs, io};
 
 pub(crate) type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -18,18 +18,24 @@ pub(crate) trait Run {
 
 impl Run for Command {
     fn run(&mut self) -> Result<()> {
-        self.stdout(Stdio::inherit()).read().map(drop)
+        let status = self.status();
+        check(self, status)
     }
 
     fn read(&mut self) -> Result<String> {
-        let words = [self.get_program()].into_iter().chain(self.get_args());
-        let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
         let output = self.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output();
-        let output = output.map_err(|cause| format!("cannot run `{line}`: {cause}"))?;
-        if !output.status.success() {
-            return Err(format!("`{line}` ended with {}", output.status).into());
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        let text = output.as_ref().map(|it| String::from_utf8_lossy(&it.stdout).into_owned());
+        let text = text.unwrap_or_default();
+        check(self, output.map(|it| it.status)).map(|()| text)
+    }
+}
+
+fn check(command: &Command, status: io::Result<ExitStatus>) -> Result<()> {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+    match status.map_err(|cause| format!("cannot run `{line}`: {cause}"))? {
+        status if status.success() => Ok(()),
+        status => Err(format!("`{line}` ended with {status}").into()),
     }
 }
 

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use std::{env, fmt, fs};
 
 use gpukernel_build::shared::digest;
-use gpukernel_compiler::{Compiled, Header, Job, ModuleInfo, Source, Tool};
+use gpukernel_compiler::{Compiled, Header, Job, ModuleInfo, Part, Source, Tool};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 /// What tells this binary from any other, and so stands for the format of entries too. LLVM and
@@ -72,11 +72,6 @@ impl Ingredients {
         job: &Job,
         libraries: &[String],
     ) -> Self {
-        let chip = job.target.chip();
-        let mut options = job.target.options().clone();
-        options.link.clear();
-        let is_object = !chip.backend().is_gpu() || job.host_side.is_some();
-        let host = is_object.then_some((&job.host, job.cpu_interface, &job.host_side));
         // A fingerprint leaves out what no kernel of its own source reaches.
         let joined = job.joined.as_ref().map(|others| {
             let all =
@@ -91,15 +86,32 @@ impl Ingredients {
         let folder =
             (source.language.has_includes() && is_generated).then(|| source.path.to_string_lossy());
         let named = [
-            ("the compiler", json!(*COMPILER)),
             ("its source", json!([source.language, module.name, module.fingerprint])),
             ("its place in the sources", json!((position, folder))),
-            ("its options", json!([chip, options, host])),
             ("a joined source", json!(joined)),
+        ];
+        Self::of_work(job, libraries, named)
+    }
+
+    /// The same for one part of a module, and the job that it gets.
+    pub(crate) fn of_part(part: &Part, job: &Job, libraries: &[String]) -> Self {
+        Self::of_work(job, libraries, [("its code", json!(part.digest()))])
+    }
+
+    fn of_work<const N: usize>(job: &Job, libraries: &[String], own: [(&str, Value); N]) -> Self {
+        let chip = job.target.chip();
+        let mut options = job.target.options().clone();
+        options.link.clear();
+        let is_object = !chip.backend().is_gpu() || job.host_side.is_some();
+        let host = is_object.then_some((&job.host, job.cpu_interface, &job.host_side));
+        let common = [
+            ("the compiler", json!(*COMPILER)),
+            ("its options", json!([chip, options, host])),
             ("a linked library", json!(libraries)),
             ("`--emit`", json!((&job.emit, job.signatures_only))),
         ];
-        Self(named.map(|(name, value)| (name.to_owned(), value.to_string())).into())
+        let named = common.into_iter().chain(own);
+        Self(named.map(|(name, value)| (name.to_owned(), value.to_string())).collect())
     }
 
     pub(crate) fn key(&self) -> Key {
@@ -166,6 +178,7 @@ mod tests {
                 emit: BTreeSet::new(),
                 signatures_only: false,
                 toolkit: Toolkit::default(),
+                keep: "/kept".into(),
             },
             libraries: vec!["1".into(), "2".into()],
         };

@@ -26,6 +26,9 @@ const DEFAULT_SIZE: ByteSize = ByteSize::gib(2);
 /// The entries' folder in the cache's. The user may have named one that holds more than ours.
 const STORE: &str = "gpukernel-entries";
 
+/// The folder in the cache's for precompiled headers. The workers keep it to its size.
+pub(super) const HEADERS: &str = "gpukernel-headers";
+
 /// The file that holds about how many bytes the entries have, so that few builds must count them.
 const TOTAL: &str = "total";
 
@@ -100,7 +103,7 @@ impl Local {
 
     /// Removes every entry.
     pub(crate) fn clean(&self) -> io::Result<()> {
-        [STORE, WORKSHOPS].into_iter().try_for_each(|name| {
+        [STORE, HEADERS, WORKSHOPS].into_iter().try_for_each(|name| {
             match fs::remove_dir_all(self.folder.join(name)) {
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
                 outcome => outcome,

@@ -82,6 +82,7 @@ fn answer(
             &Goal {
                 wanted: request.wanted,
                 script_dir,
+                is_dev: request.is_dev,
                 cpu_interface: request.cpu_interface.or(Some(1)),
                 ..Goal::default()
             },

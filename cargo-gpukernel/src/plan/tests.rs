@@ -36,6 +36,7 @@ fn plan(settings: &str, modules: &[&str], wanted: &Wanted) -> (Plan, Vec<Diagnos
         root: Path::new("/ws/crates/p"),
         settings: &read(&format!("[package.metadata.gpukernel]\n{manifest}")).unwrap(),
         wanted,
+        is_dev: false,
         how_to_name_targets: "name them",
         diagnostics: Vec::new(),
     };

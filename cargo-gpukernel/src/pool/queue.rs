@@ -19,7 +19,7 @@ pub(super) struct Ticket {
 /// Tasks, each as its index and cost.
 type Group = VecDeque<(usize, u64)>;
 
-/// A group's place in line: its cost, and its number.
+/// A group's place in line: its cost, and the index of its first task.
 type Rank = (Reverse<u64>, usize);
 
 #[derive(Default)]
@@ -34,19 +34,18 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub(super) fn new(tickets: impl Iterator<Item = Ticket>) -> Self {
+    /// Adds tasks, each with its index. Their groups are new ones.
+    pub(super) fn extend(&mut self, tickets: impl Iterator<Item = (usize, Ticket)>) {
         let mut groups = BTreeMap::new();
-        for (index, Ticket { source, group, cost }) in tickets.enumerate() {
+        for (index, Ticket { source, group, cost }) in tickets {
             groups.entry(group).or_insert((source, Group::new())).1.push_back((index, cost));
         }
-        let mut queue = Self::default();
-        for (number, (source, group)) in groups {
-            let rank = (Reverse(cost_of(&group)), number);
-            queue.len += group.len();
-            queue.by_source.entry(source).or_default().insert(rank);
-            queue.waiting.insert(rank, (source, group));
+        for (source, group) in groups.into_values() {
+            let rank = (Reverse(cost_of(&group)), group[0].0);
+            self.len += group.len();
+            self.by_source.entry(source).or_default().insert(rank);
+            self.waiting.insert(rank, (source, group));
         }
-        queue
     }
 
     pub(super) fn len(&self) -> usize {
@@ -91,7 +90,8 @@ mod tests {
     #[track_caller]
     fn check(tasks: &[(usize, usize, u64)], askers: &[u32], expected: &[usize]) {
         let tickets = tasks.iter().map(|&(source, group, cost)| Ticket { source, group, cost });
-        let (mut queue, mut held) = (Queue::new(tickets), BTreeMap::new());
+        let (mut queue, mut held) = (Queue::default(), BTreeMap::new());
+        queue.extend(tickets.enumerate());
         let given = askers.iter().filter_map(|&worker| {
             let index = queue.next_for(worker, held.get(&worker).copied().unwrap_or(0))?;
             held.insert(worker, tasks[index].0);

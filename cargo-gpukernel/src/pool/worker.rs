@@ -7,14 +7,17 @@ use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsFd;
 
-use gpukernel_compiler::{Compiled, Compiler, Job, ModuleInfo, Outcome, Source, Toolkit, rust};
+use gpukernel_compiler::{
+    Compiled, Compiler, Job, ModuleInfo, Outcome, Outline, Part, Source, Started, Toolkit, rust,
+};
 use gpukernel_model::{Chip, Diagnostic, Resources};
 use serde::{Deserialize, Serialize};
 
 /// The hidden subcommand that makes a process a worker.
 pub(crate) const SUBCOMMAND: &str = "worker";
 
-/// What a worker is asked. On the wire it follows its source, if that differs from the last.
+/// What a worker is asked. On the wire it follows its source, if that differs from the last, and
+/// the number of threads that it may use.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
     Scan {
@@ -22,7 +25,12 @@ pub(crate) enum Task {
     },
     /// Cut the modules out of what rustc made.
     Link(rust::Crates),
-    Compile(Box<Job>),
+    /// Compile a module, or divide it.
+    Start(Box<Job>),
+    Part(Box<Job>, Box<Part>),
+    Join(Box<Job>, Box<Outline>, Vec<Compiled>),
+    /// Find the lines of the errors that a part or a join gave.
+    Place(Box<Job>, Vec<Diagnostic>),
     /// Assemble PTX, to learn what its kernels use.
     Measure {
         ptx: String,
@@ -36,6 +44,9 @@ pub(crate) enum Reply {
     Scanned(Vec<ModuleInfo>),
     Linked(Vec<Option<rust::Module>>),
     Compiled(Box<Compiled>),
+    Divided(Box<Outline>, Vec<Part>),
+    /// Errors that are yet to be placed.
+    Refused(Vec<Diagnostic>),
     Measured(BTreeMap<String, Resources>),
 }
 
@@ -51,27 +62,42 @@ pub(crate) fn serve() -> io::Result<()> {
     let mut requests = BufReader::new(io::stdin());
     let mut compiler = Compiler::default();
     let mut source = None;
-    while let Ok((new_source, task)) =
-        rmp_serde::from_read::<_, (Option<Source>, Task)>(&mut requests)
+    while let Ok((new_source, threads, task)) =
+        rmp_serde::from_read::<_, (Option<Source>, usize, Task)>(&mut requests)
     {
         source = new_source.or(source);
-        let outcome = answer(&mut compiler, source.as_ref(), task).map_err(first_few);
+        let outcome = answer(&mut compiler, source.as_ref(), task, threads).map_err(first_few);
         replies.write_all(&rmp_serde::to_vec_named(&outcome).map_err(io::Error::other)?)?;
     }
     Ok(())
 }
 
-fn answer(compiler: &mut Compiler, source: Option<&Source>, task: Task) -> Outcome<Reply> {
+fn answer(
+    compiler: &mut Compiler,
+    source: Option<&Source>,
+    task: Task,
+    threads: usize,
+) -> Outcome<Reply> {
+    let done = |compiled: Compiled| {
+        let warnings = first_few(compiled.warnings);
+        Reply::Compiled(Compiled { warnings, ..compiled }.into())
+    };
     match (task, source) {
         (Task::Scan { max_depth }, Some(source)) => {
             compiler.scan(source, max_depth).map(Reply::Scanned)
         }
         (Task::Link(crates), _) => rust::link(&crates).map(Reply::Linked),
-        (Task::Compile(job), Some(source)) => {
-            let compiled = compiler.compile(source, &job)?;
-            let warnings = first_few(compiled.warnings);
-            Ok(Reply::Compiled(Compiled { warnings, ..compiled }.into()))
+        (Task::Start(job), Some(source)) => Ok(match compiler.start(source, &job)? {
+            Started::Done(compiled) => done(*compiled),
+            Started::Divided(outline, parts) => Reply::Divided(outline, parts),
+        }),
+        (Task::Part(job, part), _) => {
+            Ok(compiler.compile_part(&part, &job).map_or_else(Reply::Refused, done))
         }
+        (Task::Join(job, outline, pieces), _) => {
+            Ok(compiler.join(&outline, pieces, &job, threads).map_or_else(Reply::Refused, done))
+        }
+        (Task::Place(job, errors), Some(source)) => Err(compiler.place(source, &job, errors)),
         (Task::Measure { ptx, chip: Chip::Nvidia(chip), toolkit }, _) => {
             gpukernel_compiler::measure_ptx(ptx.as_bytes(), chip, &toolkit).map(Reply::Measured)
         }

@@ -8,13 +8,14 @@ use gpukernel_compiler::{Compiled, Job, Outcome, Source};
 use gpukernel_model::{CPU_INTERFACE, Chip};
 
 use super::files::Files;
+use super::parts::{Finished, Progress, Step};
 use super::scan::Scanned;
 use super::{Goal, Session, diagnostics};
 use crate::cache::{History, Ingredients, Miss, Needs, Record, Stored, Tier};
 use crate::failure::{Failure, Result};
 use crate::job_id::{JobId, Purpose};
 use crate::plan::{Found, Plan, PlannedTarget};
-use crate::pool::{Batch, Reply, Task, Work};
+use crate::pool::{Batch, Task, Work};
 use crate::project::Project;
 use crate::shell::{Message, Shell, counted};
 
@@ -29,7 +30,9 @@ pub(super) struct PlannedJob<'a> {
     pub(super) found: &'a Found,
     pub(super) planned: &'a PlannedTarget,
     pub(super) source: Arc<Source>,
-    job: Job,
+    pub(super) job: Job,
+    /// The digests of those that it links.
+    pub(super) libraries: Vec<String>,
     ingredients: Ingredients,
     estimated_micros: u64,
 }
@@ -45,7 +48,7 @@ impl PlannedJob<'_> {
 
     fn work(&self, history: &History) -> Work {
         Work {
-            task: Task::Compile(self.job.clone().into()),
+            task: Task::Start(self.job.clone().into()),
             source: Some(Arc::clone(&self.source)),
             group: self.module,
             cost: history
@@ -59,10 +62,14 @@ impl PlannedJob<'_> {
 
     /// Whether its libraries are still those in its key. The worker read them for itself.
     fn has_same_libraries(&self, files: &Files) -> bool {
-        files.libraries(self.planned, &self.job.root).is_ok_and(|libraries| {
-            Ingredients::of_job(&self.source, &self.found.info, &self.job, &libraries)
-                == self.ingredients
-        })
+        files.libraries(self.planned, &self.job.root).is_ok_and(|it| it == self.libraries)
+    }
+
+    /// Whether what a worker has made since `start` may go into a cache.
+    pub(super) fn may_store(&self, compiled: &Compiled, files: &Files, start: SystemTime) -> bool {
+        files.cache.is_enabled()
+            && self.has_same_libraries(files)
+            && !files.changed_since(start, &Needs::of(compiled), &self.job.root)
     }
 
     /// Why it must be compiled.
@@ -84,13 +91,26 @@ impl PlannedJob<'_> {
     }
 
     /// Counts the job, and tells those who asked where its result came from.
-    fn announce(&self, project: &Project, cached: bool, why: &str, shell: &mut Shell) {
+    fn announce(
+        &self,
+        project: &Project,
+        cached: bool,
+        why: &str,
+        kernels: [usize; 2],
+        shell: &mut Shell,
+    ) {
         if self.job.signatures_only {
             return;
         }
         let tally = shell.tally_mut();
         *(if cached { &mut tally.cached } else { &mut tally.compiled }) += 1;
-        shell.detail(if cached { "Fresh" } else { "Compiled" }, format_args!("{}: {why}", self.id));
+        let [kernels, kernels_compiled] = kernels;
+        let (verb, share) = match cached {
+            true => ("Fresh", String::new()),
+            false if kernels_compiled == kernels => ("Compiled", String::new()),
+            false => ("Compiled", format!(" ({kernels_compiled} of {kernels} kernels compiled)")),
+        };
+        shell.detail(verb, format_args!("{}: {why}{share}", self.id));
         let (package, module) = (project.package.as_deref(), &self.found.info.name);
         shell.message(&Message::Job {
             package,
@@ -99,6 +119,8 @@ impl PlannedJob<'_> {
             host: self.host(),
             cached,
             why,
+            kernels,
+            kernels_compiled,
         });
     }
 }
@@ -116,6 +138,8 @@ impl Session<'_> {
         purpose: Purpose,
     ) -> Result<Vec<PlannedJob<'a>>> {
         let signatures_only = purpose == Purpose::Signatures;
+        let has_headers = scanned.sources.values().any(|it| it.language.has_includes());
+        let keep = if has_headers { self.files.cache.headers() } else { Default::default() };
         let mut jobs = Vec::new();
         let mut siblings = BTreeMap::<_, u64>::new();
         plan.coverage
@@ -158,6 +182,7 @@ impl Session<'_> {
                         emit: if signatures_only { BTreeSet::new() } else { goal.emit.clone() },
                         signatures_only,
                         toolkit: self.files.toolkit.clone(),
+                        keep: keep.clone(),
                     };
                     let libraries = self.files.libraries(planned, &project.root)?;
                     jobs.push(PlannedJob {
@@ -170,6 +195,7 @@ impl Session<'_> {
                             / siblings[&found.source],
                         source: Arc::clone(source),
                         job,
+                        libraries,
                     });
                 }
             }
@@ -248,7 +274,7 @@ impl Session<'_> {
                     );
                     let why =
                         if tier == Tier::Local { "in the cache" } else { "in the remote cache" };
-                    job.announce(project, true, why, shell);
+                    job.announce(project, true, why, [compiled.kernels.len(), 0], shell);
                     history.note(&job.id, record(job, &compiled, None));
                     outcomes[index] = Some(Ok(compiled));
                 }
@@ -257,7 +283,9 @@ impl Session<'_> {
         }
 
         // A worker lowers a module once for the chips of one back end that come in a row.
-        misses.sort_by_key(|&(index, _)| (jobs[index].module, jobs[index].chip().backend()));
+        misses.sort_by_key(|&(index, _)| {
+            (jobs[index].module, jobs[index].chip().backend(), jobs[index].chip())
+        });
         let work: Vec<_> = misses.iter().map(|&(index, _)| jobs[index].work(&history)).collect();
         if !work.is_empty() {
             shell.status(
@@ -266,27 +294,28 @@ impl Session<'_> {
             );
         }
         let start = SystemTime::now();
-        pool.run(&work, batch, shell, |done, shell| {
-            let (index, why) = &misses[done.index];
+        let mut progress = Progress::new(misses.iter().map(|it| &jobs[it.0]), files, start);
+        pool.run(work, batch, shell, |done, shell| {
+            let Finished { place, outcome, took, reused } = match progress.hear(done) {
+                Step::Goes(work) => return work,
+                Step::Ends(finished) => *finished,
+            };
+            let (index, why) = &misses[place];
             let job = &jobs[*index];
-            outcomes[*index] = Some(done.outcome.map(|reply| {
-                let Reply::Compiled(compiled) = reply else {
-                    unreachable!("a job is answered with images")
-                };
-                job.announce(project, false, why, shell);
-                let stored = Stored { compiled: *compiled, first_line: job.found.info.first_line };
-                if cache.is_enabled()
-                    && job.has_same_libraries(files)
-                    && !files.changed_since(start, &Needs::of(&stored.compiled), &project.root)
-                {
+            outcomes[*index] = Some(outcome.map(|compiled| {
+                let kernels = compiled.kernels.len();
+                job.announce(project, false, why, [kernels, kernels - reused], shell);
+                let stored = Stored { compiled, first_line: job.found.info.first_line };
+                if job.may_store(&stored.compiled, files, start) {
                     for tier in [Tier::Local, Tier::Remote] {
                         cache.store(tier, &keys[*index], &stored, &resolve);
                     }
-                    let micros = done.took.as_micros().try_into().ok();
+                    let micros = took.as_micros().try_into().ok();
                     history.note(&job.id, record(job, &stored.compiled, micros));
                 }
                 stored.compiled
             }));
+            Vec::new()
         })?;
         history.save(cache);
 

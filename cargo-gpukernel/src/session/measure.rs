@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use gpukernel_build::shared::digest;
-use gpukernel_compiler::{Outcome, Tool};
+use gpukernel_compiler::{Outcome, Tool, ptx_parts};
 use gpukernel_model::{Chip, Resources};
 
 use super::Session;
@@ -30,6 +30,17 @@ pub(crate) type Measured = BTreeMap<String, Resources>;
 impl Session<'_> {
     /// Measures each of `images`, or shows why it cannot.
     pub(crate) fn measure(&mut self, images: &[Ptx<'_>], limits: Limits) -> Result<Vec<Measured>> {
+        // Each part is a task and a cache entry of its own.
+        let texts = images.iter().map(|it| ptx_parts(&String::from_utf8_lossy(it.bytes)));
+        let texts = Vec::from_iter(texts);
+        let parts = images.iter().zip(&texts).flat_map(|(image, texts)| {
+            texts.iter().map(|text| Ptx { bytes: text.as_bytes(), ..*image })
+        });
+        let mut measured = self.measure_each(&Vec::from_iter(parts), limits)?.into_iter();
+        Ok(texts.iter().map(|it| measured.by_ref().take(it.len()).flatten().collect()).collect())
+    }
+
+    fn measure_each(&mut self, images: &[Ptx<'_>], limits: Limits) -> Result<Vec<Measured>> {
         if images.is_empty() {
             return Ok(Vec::new());
         }
@@ -58,7 +69,7 @@ impl Session<'_> {
         });
         let work: Vec<_> = work.collect();
         let batch = Batch { keep_going: true, ..self.batch("Measuring", limits) };
-        self.pool.run(&work, batch, self.shell, |done, _| {
+        self.pool.run(work, batch, self.shell, |done, _| {
             let index = misses[done.index];
             outcomes[index] = Some(done.outcome.map(|reply| {
                 let Reply::Measured(measured) = reply else {
@@ -67,6 +78,7 @@ impl Session<'_> {
                 cache.put(&key(&images[index]), &measured);
                 measured
             }));
+            Vec::new()
         })?;
         let mut shown = Vec::new();
         for (ptx, outcome) in images.iter().zip(outcomes.iter().flatten()) {

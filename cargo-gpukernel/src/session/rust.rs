@@ -122,7 +122,10 @@ impl Session<'_> {
         };
         let mut outcome = Err(Vec::new());
         let batch = self.batch("Linking", project.settings.limits);
-        self.pool.run(&[work], batch, self.shell, |done, _| outcome = done.outcome)?;
+        self.pool.run(vec![work], batch, self.shell, |done, _| {
+            outcome = done.outcome;
+            Vec::new()
+        })?;
         match outcome {
             Ok(Reply::Linked(modules)) => {
                 self.files.cache.put(&key, &modules);

@@ -147,7 +147,7 @@ impl Session<'_> {
         // Scans are quick, and a file that fails may yet turn out to be a library.
         let batch = Batch { keep_going: true, ..self.batch("Scanning", limits) };
         let cache = &self.files.cache;
-        self.pool.run(&work, batch, self.shell, |done, _| {
+        self.pool.run(work, batch, self.shell, |done, _| {
             let (name, key) = pending[done.index];
             let outcome = done.outcome.map(|reply| match reply {
                 Reply::Scanned(modules) => modules,
@@ -155,6 +155,7 @@ impl Session<'_> {
             });
             outcome.iter().for_each(|modules| cache.put(&key, modules));
             outcomes.insert(name.clone(), outcome);
+            Vec::new()
         })?;
         Ok(outcomes)
     }

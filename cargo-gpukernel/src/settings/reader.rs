@@ -15,6 +15,7 @@ use crate::suggest;
 
 const WORKSPACE_KEYS: &[&str] = &[
     "targets",
+    "dev-targets",
     "cpu-hosts",
     "host-code-hosts",
     MAX_SOURCE_BYTES,
@@ -26,6 +27,7 @@ const RULE_KEYS: &[&str] = &[
     "match",
     "path",
     "targets",
+    "dev-targets",
     "extra-targets",
     "exclude-targets",
     "required-features",
@@ -88,6 +90,7 @@ impl<'a> Reader<'a> {
     ) {
         let limit = match field.key {
             "targets" => return to.targets = self.list(field, Self::target),
+            "dev-targets" => return to.dev_targets = self.list(field, Self::dev_target),
             "cpu-hosts" => return to.cpu_hosts = self.list(field, Self::host),
             "host-code-hosts" => return to.host_code_hosts = self.list(field, Self::host),
             MAX_SOURCE_BYTES => &mut to.limits.source_bytes,
@@ -107,6 +110,7 @@ impl<'a> Reader<'a> {
                 "match" => rule.name = self.regex(field),
                 "path" => rule.path = self.glob(field),
                 "targets" => rule.targets = self.list(field, Self::target),
+                "dev-targets" => rule.dev_targets = Some(self.list(field, Self::dev_target)),
                 "extra-targets" => rule.extra_targets = self.list(field, Self::target),
                 "exclude-targets" => {
                     rule.exclude_targets =
@@ -164,6 +168,12 @@ impl<'a> Reader<'a> {
             self.option_of(&chip.to_string(), chip.backend(), field, &mut layer);
         }
         Some(TargetEntry { chip, layer, location: name.location() })
+    }
+
+    fn dev_target(&mut self, entry: Node<'_>) -> Option<Chip> {
+        let expected = "a list of chips; each has the options that `targets` gives it";
+        self.expect(entry, entry.value.as_str(), expected)?;
+        self.chip(entry, suggest::for_chip)
     }
 
     /// Reads an option, or a back end's table of them. `keys` are the table's other keys.

@@ -26,6 +26,8 @@ pub(crate) enum Message<'a> {
         host: Option<&'a str>,
         cached: bool,
         why: &'a str,
+        kernels: usize,
+        kernels_compiled: usize,
     },
     ArtifactSet {
         package: Option<&'a str>,

@@ -44,6 +44,8 @@ pub struct Request {
     pub watches_absent: bool,
     /// The latest cpu interface that the run time of its release takes, if that is above 1.
     pub cpu_interface: Option<u32>,
+    /// Whether someone is working on the package in the dev profile, and has named no chips.
+    pub is_dev: bool,
 }
 
 /// A source that a build script added.

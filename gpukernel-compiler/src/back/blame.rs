@@ -7,7 +7,7 @@ use inkwell::llvm_sys::LLVMOpcode;
 
 use super::Build;
 use crate::Outcome;
-use crate::llvm::{Machine, Output, Unit, Value, isolated};
+use crate::llvm::{Machine, Unit, Value};
 use crate::unsupported::unsupported;
 
 impl Build<'_> {
@@ -63,15 +63,6 @@ pub(super) fn may_abort(unit: &Unit<'_>) -> bool {
     })
 }
 
-/// Generates code, and leaves the unit and this process whole whatever happens.
-pub(super) fn emit_copy(
-    machine: &Machine,
-    unit: &Unit<'_>,
-    output: Output,
-) -> Result<Vec<u8>, String> {
-    isolated(|| machine.emit(unit.llvm().parse(&unit.bitcode())?, output))
-}
-
 /// Turns the code generator's `error` into one that names the operation, by trying each intrinsic
 /// and each piece of inline assembly on its own.
 pub(super) fn explain(
@@ -85,7 +76,7 @@ pub(super) fn explain(
         unit.isolate(instruction).is_some_and(|mut alone| {
             machine.claim(&mut alone);
             tried.insert(alone.bitcode())
-                && isolated(|| machine.emit(alone, build.traits.output)).is_err()
+                && machine.emit_apart(&alone, build.traits.output).is_err()
         })
     });
     culprit.map_or_else(|| build.failure(error), |call| build.unsupported(call).into())

@@ -6,6 +6,7 @@ mod debugger;
 mod effort;
 mod entry;
 mod flatten;
+mod joining;
 mod polls;
 mod provenance;
 mod races;
@@ -25,7 +26,7 @@ use super::{BackEnd, Build, Traits, blame, kernels, math, memory, printf, ranges
 use crate::interface::{Float, Function, Math};
 use crate::llvm::{Blueprint, Output, Place, Type, TypeKind, Unit, Value};
 use crate::program::Lines;
-use crate::{Image, Outcome};
+use crate::{Compiled, Image, Outcome};
 
 /// What a C library has besides [`Math`], which the optimiser or the source may call.
 const C_FUNCTIONS: [&str; 12] = [
@@ -62,8 +63,15 @@ pub(super) struct Cpu;
 impl BackEnd for Cpu {
     fn blueprint(&self, _target: &Target, host: &str) -> Outcome<Blueprint> {
         let (triple, processor) = host_machine(host)?;
-        let (processor, features) = (processor.to_owned(), Vec::new());
-        Ok(Blueprint { triple, processor, features, lowest_level: 0, loops_over_threads: true })
+        let (processor, features, switches) = (processor.to_owned(), Vec::new(), Vec::new());
+        Ok(Blueprint {
+            triple,
+            processor,
+            features,
+            lowest_level: 0,
+            loops_over_threads: true,
+            switches,
+        })
     }
 
     fn prelude(&self, target: &Target) -> String {
@@ -101,31 +109,44 @@ impl BackEnd for Cpu {
         unit.define_needed(&thread::prelude(build.target()))?;
         thread::pass_to_every_function(build, &unit)?;
         effort::limit(build, &mut unit)?;
-        let table = entry::define(build, &mut unit, &functions, &shapes, &shared_bytes)?;
+        let entries = entry::define(build, &mut unit, &functions, &shapes, &shared_bytes)?;
+        joining::settle_bases(build, &unit);
         // As on a GPU, the optimiser is to invent no call, such as `wcslen` for a loop.
         for function in unit.functions().into_iter().filter(|function| !function.is_declaration()) {
             unit.editor().set_attribute(function, "no-builtins", "");
             unit.editor().set_attribute(function, "probe-stack", "inline-asm");
         }
-        build.optimize(&mut unit, &[])?;
-        build.conclude(&unit, is_in_c_library)?;
+        let of_part = entries.iter().filter(|_| build.part.is_some());
+        build.optimize(&mut unit, &Vec::from_iter(of_part.map(|it| it.function.clone())))?;
+        if build.part.is_some() {
+            joining::export(build, &unit, &entries);
+        }
+        build.conclude(&unit, |name| is_in_c_library(name) || joining::provides(name))?;
         support_bf16(&mut unit)?;
 
-        // Named after the code and the module, so that no two objects of a set have one name.
-        let digest = Sha256::new()
-            .chain_update(unit.bitcode())
-            .chain_update(format!("{:?}", (&build.program.name, build.target())))
-            .finalize();
-        let symbol = format!("gpukernel_{digest:x}")[..42].to_owned();
-        for variable in unit.variables().into_iter().filter(|variable| variable.name() == table) {
-            unit.editor().rename(variable, &symbol);
+        if let Some(table) = unit.variable(entry::TABLE) {
+            let module = format!("{:?}", (&build.program.name, build.target()));
+            entry.symbol = symbol_of(Sha256::new_with_prefix(unit.bitcode()).chain_update(module));
+            unit.editor().rename(table, &entry.symbol);
         }
-
         let bytes = build.emit_object(unit)?;
-        build.result.cpu = Some(CpuEntry { symbol, ..entry });
+        build.result.cpu = Some(entry);
         build.result.images.push(Image { format: Format::Object, bytes });
         Ok(())
     }
+
+    fn can_join(&self, build: &Build<'_>) -> bool {
+        joining::is_possible(build)
+    }
+
+    fn join(&self, build: &mut Build<'_>, pieces: &[Compiled]) -> Outcome<()> {
+        joining::join(build, pieces)
+    }
+}
+
+/// An object is named after its code and its module, so that no two of a set have one name.
+fn symbol_of(digest: Sha256) -> String {
+    format!("gpukernel_{:.32x}", digest.finalize())
 }
 
 /// Defines the conversions that the code generator calls, and that older support libraries lack.

@@ -35,7 +35,7 @@ pub(super) fn link_users(build: &mut Build<'_>, unit: &mut Unit<'_>) -> Outcome<
     loop {
         let before = lacking(unit);
         for name in &job.target.options().link {
-            link(build, unit, &job.root.join(name), name)?;
+            build.links_state |= link(build, unit, &job.root.join(name), name)?;
         }
         if lacking(unit) == before {
             return Ok(());
@@ -59,10 +59,11 @@ pub(super) fn link_vendors(
     let purpose = format!("`{}` for {}", needed.name(), build.target().chip());
     let path = build.job.toolkit.require(tool, &purpose, build.locate_use(needed))?;
     build.result.tools.insert(tool);
-    link(build, unit, path, &path.to_string_lossy())
+    link(build, unit, path, &path.to_string_lossy()).map(drop)
 }
 
-fn link(build: &mut Build<'_>, unit: &mut Unit<'_>, path: &Path, name: &str) -> Outcome<()> {
+/// Gives whether the library has a variable that can change.
+fn link(build: &mut Build<'_>, unit: &mut Unit<'_>, path: &Path, name: &str) -> Outcome<bool> {
     let chip = build.target().chip();
     let refuse = |reason: &str| {
         Diagnostic::error(format!("cannot link the library `{name}` for {chip}"))
@@ -95,5 +96,8 @@ fn link(build: &mut Build<'_>, unit: &mut Unit<'_>, path: &Path, name: &str) -> 
             return Err(refuse(&reason).at(build.locate_use(function)).into());
         }
     }
-    Ok(unit.link_needed(library).map_err(|error| refuse(&error))?)
+    let is_state = |it: Value<'_>| it.can_change() && !it.name().starts_with("llvm.");
+    let has_state = library.variables().into_iter().any(is_state);
+    unit.link_needed(library).map_err(|error| refuse(&error))?;
+    Ok(has_state)
 }

@@ -2,12 +2,14 @@
 
 mod atomics;
 mod conversions;
+mod joining;
 mod ptx;
 mod ptxas;
 
 use gpukernel_model::{Format, Kernel, NvidiaChip, PtxVersion, Target};
 use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage};
 
+pub use joining::ptx_parts;
 pub use ptxas::measure_ptx;
 
 use super::floats::Liberties;
@@ -16,7 +18,7 @@ use super::{BackEnd, Build, Traits, aliasing, blame, kernels, lanes, libraries, 
 use crate::interface::{Function, Position};
 use crate::llvm::{Blueprint, Output, Place, Type, Unit, Value};
 use crate::program::Lines;
-use crate::{Image, Outcome, Stage, Tool};
+use crate::{Compiled, Image, Outcome, Stage, Tool};
 
 /// The functions that the driver links in.
 const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
@@ -103,27 +105,49 @@ impl BackEnd for Nvvm {
         build.kernels().iter().for_each(|kernel| mark_kernel(&unit, kernel));
         build.optimize_for_gpu(&mut unit, &prelude)?;
         conversions::use_own_instructions(&unit);
+        if build.target().options().opt_level > Some(0) {
+            unit.recompute_addresses();
+        }
         build.conclude(&unit, |name| DRIVER_FUNCTIONS.contains(&name))?;
 
         let (version, text) = ptx::generate(build, unit, chip)?;
-        build.result.ptx_version = Some(version);
-        build.keep_stage(Stage::Asm, "s", || Ok(text.clone()))?;
-
-        let formats = build.job.target.formats();
-        let cubin = match formats.iter().any(|&format| format != Format::Ptx) {
-            true => ptxas::assemble(build, &text, chip)?,
-            false => Vec::new(),
-        };
-        for &format in formats {
-            let bytes = match format {
-                Format::Cubin => cubin.clone(),
-                Format::Fatbin => ptxas::pack(build, &text, &cubin, chip)?,
-                _ => text.clone().into_bytes(),
-            };
-            build.result.images.push(Image { format, bytes });
+        if build.part.is_some() {
+            build.result.ptx_version = Some(version);
+            build.result.images.push(Image { format: Format::Ptx, bytes: text.into_bytes() });
+            return Ok(());
         }
-        Ok(())
+        make_images(build, version, &text, chip)
     }
+
+    /// ptxas gets all the parts at once. Cubins that are made apart and linked take more registers.
+    fn join(&self, build: &mut Build<'_>, pieces: &[Compiled]) -> Outcome<()> {
+        let (version, text) = joining::join(build, pieces, self.0)?;
+        make_images(build, version, &text, self.0)
+    }
+}
+
+fn make_images(
+    build: &mut Build<'_>,
+    version: PtxVersion,
+    text: &str,
+    chip: NvidiaChip,
+) -> Outcome<()> {
+    build.result.ptx_version = Some(version);
+    build.keep_stage(Stage::Asm, "s", || Ok(text.to_owned()))?;
+    let formats = build.job.target.formats();
+    let cubin = match formats.iter().any(|&format| format != Format::Ptx) {
+        true => ptxas::assemble(build, text, chip)?,
+        false => Vec::new(),
+    };
+    for &format in formats {
+        let bytes = match format {
+            Format::Cubin => cubin.clone(),
+            Format::Fatbin => ptxas::pack(build, text, &cubin, chip)?,
+            _ => text.into(),
+        };
+        build.result.images.push(Image { format, bytes });
+    }
+    Ok(())
 }
 
 pub(super) fn blueprint(target: &Target, ptx: PtxVersion) -> Blueprint {
@@ -133,6 +157,14 @@ pub(super) fn blueprint(target: &Target, ptx: PtxVersion) -> Blueprint {
         features: vec![format!("+ptx{}", ptx.0)],
         lowest_level: 0,
         loops_over_threads: false,
+        switches: vec![
+            // PTX has registers without end, so these two would keep a pointer in one for each
+            // access of a loop. ptxas does their work, and knows how many there are.
+            (c"disable-lsr", true),
+            (c"disable-machine-licm", true),
+            // The optimiser has merged the loads already, and to look again takes a fifth of the time.
+            (c"enable-gvn-memdep", false),
+        ],
     }
 }
 

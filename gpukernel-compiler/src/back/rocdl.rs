@@ -4,8 +4,6 @@ mod metadata;
 mod prelude;
 mod traps;
 
-use std::fs;
-
 use gpukernel_model::{AmdChip, Diagnostic, Format, Kernel, Obstacle, Target};
 use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage};
 
@@ -16,10 +14,9 @@ use super::{
     symbols,
 };
 use crate::interface::SHARED;
-use crate::llvm::{Blueprint, Output, Unit, emit_amdgpu_printf, lld};
+use crate::llvm::{Blueprint, Output, Unit, emit_amdgpu_printf};
 use crate::program::Lines;
-use crate::scratch::Scratch;
-use crate::{Image, Outcome, Tool};
+use crate::{Compiled, Image, Outcome, Tool};
 
 /// The address space of a kernel's arguments.
 const CONSTANT: u32 = 4;
@@ -61,6 +58,7 @@ impl BackEnd for Rocdl {
             // At level 0 it skips passes that it needs, as for `i16` division.
             lowest_level: 1,
             loops_over_threads: false,
+            switches: Vec::new(),
         })
     }
 
@@ -100,15 +98,16 @@ impl BackEnd for Rocdl {
         build.conclude(&unit, |_| false)?;
 
         let object = build.emit_object(unit)?;
-        let bytes = link(build, &object)?;
-        let mut measured = metadata::read(&bytes).map_err(|error| build.failure(&error))?;
-        for kernel in &mut build.result.kernels {
-            kernel.resources = measured.remove(&kernel.symbol);
-            kernel.shared_bytes =
-                kernel.resources.map_or(kernel.shared_bytes, |it| it.shared_bytes);
+        if build.part.is_some() {
+            build.result.images.push(Image { format: Format::Object, bytes: object });
+            return Ok(());
         }
-        build.result.images.push(Image { format: Format::Hsaco, bytes });
-        Ok(())
+        link(build, &[&object])
+    }
+
+    /// Each part brings a note about its kernels, and ROCm merges those as it loads them.
+    fn join(&self, build: &mut Build<'_>, pieces: &[Compiled]) -> Outcome<()> {
+        link(build, &Vec::from_iter(pieces.iter().map(|it| &*it.images[0].bytes)))
     }
 }
 
@@ -183,23 +182,14 @@ fn expose_variables(unit: &Unit<'_>) {
     }
 }
 
-fn link(build: &Build<'_>, object: &[u8]) -> Outcome<Vec<u8>> {
-    let scratch = Scratch::new()?;
-    scratch.write("input.o", object)?;
-    let [input, output] = ["input.o", "output.hsaco"].map(|name| scratch.path().join(name));
-    let paths = [&input, &output].map(|path| path.as_os_str().as_encoded_bytes());
-    let linked = lld(&[
-        b"ld.lld",
-        b"-shared",
-        b"--no-undefined",
-        b"--threads=1",
-        b"--no-mmap-output-file",
-        paths[0],
-        b"-o",
-        paths[1],
-    ]);
-    linked.and_then(|()| fs::read(&output).map_err(|cause| cause.to_string())).or_else(|said| {
-        scratch.check_room(2 * object.len())?;
-        Err(build.failure(&said))
-    })
+/// Makes the code object, and notes what each kernel uses.
+fn link(build: &mut Build<'_>, objects: &[&[u8]]) -> Outcome<()> {
+    let bytes = build.link(&["-shared", "--no-undefined"], objects)?;
+    let mut measured = metadata::read(&bytes).map_err(|error| build.failure(&error))?;
+    for kernel in &mut build.result.kernels {
+        kernel.resources = measured.remove(&kernel.symbol);
+        kernel.shared_bytes = kernel.resources.map_or(kernel.shared_bytes, |it| it.shared_bytes);
+    }
+    build.result.images.push(Image { format: Format::Hsaco, bytes });
+    Ok(())
 }

@@ -7,14 +7,19 @@ mod cooperation;
 mod declarations;
 mod diagnostics;
 mod dialect;
+mod editor;
 mod headers;
 mod host;
 #[cfg(test)]
 mod interface;
+mod invocation;
 mod lookups;
 mod meaning;
+mod preamble;
+mod precompiled;
 mod run;
 mod signatures;
+mod twins;
 mod types;
 
 use std::rc::Rc;
@@ -23,6 +28,7 @@ use gpukernel_model::{Backend, Diagnostic, Options, Target};
 use sha2::{Digest, Sha256};
 
 use self::clang::{Clang, Translation};
+pub use self::editor::clangd_arguments;
 use super::{FrontEnd, Request};
 use crate::llvm::{LlvmContext, Unit};
 use crate::program::Program;
@@ -34,7 +40,7 @@ pub(super) struct Cpp {
 }
 
 /// Whose headers declare what a source uses.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Platform {
     /// Ours, which have the common core for every chip.
     Core,
@@ -47,7 +53,7 @@ enum Platform {
 /// What a source turns out to need beyond the common core, once clang has missed it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Needs {
-    /// The headers that nvcc includes by itself.
+    /// All the headers that nvcc includes by itself.
     implicit: bool,
     /// NVIDIA's open libraries: libcu++, CUB and Thrust.
     libraries: bool,

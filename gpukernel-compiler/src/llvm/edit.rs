@@ -205,6 +205,13 @@ impl<'u> Editor<'u> {
         unsafe { LLVMSetVisibility(global.0, LLVMVisibility::LLVMProtectedVisibility) }
     }
 
+    /// Keeps a global from those who load the linked program.
+    pub(crate) fn hide(&self, global: Value<'u>) {
+        assert!(global.is(LLVMIsAGlobalObject));
+        // SAFETY: it is a function or a variable.
+        unsafe { LLVMSetVisibility(global.0, LLVMVisibility::LLVMHiddenVisibility) }
+    }
+
     pub(crate) fn set_calling_convention(&self, function: Value<'u>, convention: u32) {
         assert!(function.is_function());
         // SAFETY: it is a function.

@@ -14,6 +14,7 @@ use inkwell::targets::{
 };
 
 use super::context::take_buffer;
+use super::isolate::isolated;
 use super::{Unit, shim, take_message};
 use crate::Outcome;
 
@@ -33,6 +34,8 @@ pub(crate) struct Blueprint {
     pub(crate) lowest_level: u8,
     /// Whether threads are rounds of a loop, which is worth vectorising. A GPU's are lanes already.
     pub(crate) loops_over_threads: bool,
+    /// The options of LLVM's command line that its code generator gets, against their defaults.
+    pub(crate) switches: Vec<(&'static CStr, bool)>,
 }
 
 /// LLVM's view of a target.
@@ -40,6 +43,7 @@ pub(crate) struct Machine {
     machine: TargetMachine,
     opt_level: u8,
     loops_over_threads: bool,
+    switches: Vec<(&'static CStr, bool)>,
 }
 
 /// Sets those options of LLVM's that only a command line can.
@@ -69,8 +73,14 @@ impl Machine {
             set_options();
         });
 
-        let Blueprint { triple, processor, mut features, lowest_level, loops_over_threads } =
-            blueprint;
+        let Blueprint {
+            triple,
+            processor,
+            mut features,
+            lowest_level,
+            loops_over_threads,
+            switches,
+        } = blueprint;
         let opt_level = target.options().opt_level.unwrap_or_default();
         let level = match opt_level.max(lowest_level) {
             0 => OptimizationLevel::None,
@@ -84,14 +94,12 @@ impl Machine {
             let features = features.join(",");
             architecture
                 .and_then(|it| {
-                    it.create_target_machine(
-                        &triple,
-                        &processor,
-                        &features,
-                        level,
-                        RelocMode::PIC,
-                        CodeModel::Default,
-                    )
+                    let (reloc, model) = (RelocMode::PIC, CodeModel::Default);
+                    shim::with_switches(&switches, || {
+                        it.create_target_machine(
+                            &triple, &processor, &features, level, reloc, model,
+                        )
+                    })
                 })
                 .ok_or_else(|| {
                     vec![Diagnostic::error(format!("LLVM cannot compile for {}", target.chip()))]
@@ -115,7 +123,7 @@ impl Machine {
             machine = create(&features)?;
         }
         shim::use_init_array(&machine);
-        Ok(Self { machine, opt_level, loops_over_threads })
+        Ok(Self { machine, opt_level, loops_over_threads, switches })
     }
 
     pub(crate) fn data_layout(&self) -> String {
@@ -159,6 +167,16 @@ impl Machine {
 
     /// Generates code. That rewrites the unit, so it is of no further use.
     pub(crate) fn emit(&self, unit: Unit<'_>, output: Output) -> Result<Vec<u8>, String> {
+        self.rewrite_and_emit(&unit, output)
+    }
+
+    /// The same in a copy of this process, so that it and the unit stay whole whatever happens.
+    pub(crate) fn emit_apart(&self, unit: &Unit<'_>, output: Output) -> Result<Vec<u8>, String> {
+        isolated(|| self.rewrite_and_emit(unit, output))
+    }
+
+    /// No value of `unit` may be used afterwards.
+    fn rewrite_and_emit(&self, unit: &Unit<'_>, output: Output) -> Result<Vec<u8>, String> {
         let kind = match output {
             Output::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
             Output::Object => LLVMCodeGenFileType::LLVMObjectFile,
@@ -168,9 +186,16 @@ impl Machine {
         // buffer, which is then ours. (`inkwell`'s buffers come with a byte too many.)
         let bytes = unsafe {
             let (machine, module) = (self.machine.as_mut_ptr(), unit.module.as_mut_ptr());
-            if LLVMTargetMachineEmitToMemoryBuffer(machine, module, kind, &mut message, &mut buffer)
-                != 0
-            {
+            let emit = || {
+                LLVMTargetMachineEmitToMemoryBuffer(
+                    machine,
+                    module,
+                    kind,
+                    &mut message,
+                    &mut buffer,
+                )
+            };
+            if shim::with_switches(&self.switches, emit) != 0 {
                 return Err(take_message(message));
             }
             take_buffer(buffer)

@@ -15,6 +15,7 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/raw_ostream.h"
 #include "llvm/Target/TargetMachine.h"
@@ -120,6 +121,12 @@ bool gpukernel_link_needed(LLVMModuleRef module, LLVMModuleRef library) {
   return !llvm::Linker::linkModules(*llvm::unwrap(module),
                                     std::unique_ptr<llvm::Module>(llvm::unwrap(library)),
                                     llvm::Linker::LinkOnlyNeeded);
+}
+
+// Sets an option of LLVM's command line that is true or false. Gives whether there is such a one.
+bool gpukernel_switch(const char *name, bool is_on) {
+  llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name);
+  return option != nullptr && !option->addOccurrence(0, name, is_on ? "true" : "false");
 }
 
 // The C API leaves constructors in `.ctors`, which LLD does not run.

@@ -1,6 +1,6 @@
 //! The Rust side of `shim.cpp`, `debug_info.cpp` and `variables.cpp`.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
 use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
@@ -45,6 +45,7 @@ unsafe extern "C" {
     fn gpukernel_link_needed(module: LLVMModuleRef, library: LLVMModuleRef) -> bool;
     fn gpukernel_expand_constant_users(constant: LLVMValueRef);
     fn gpukernel_construct_first(function: LLVMValueRef);
+    fn gpukernel_switch(name: *const c_char, is_on: bool) -> bool;
     fn gpukernel_use_init_array(machine: LLVMTargetMachineRef);
     fn gpukernel_unpack_pointers(function: LLVMValueRef);
     fn gpukernel_take_range(call: LLVMValueRef) -> u64;
@@ -90,6 +91,21 @@ pub(crate) fn construct_first(function: Value<'_>) {
     assert!(function.is_function());
     // SAFETY: it is a function, in a module.
     unsafe { gpukernel_construct_first(function.0) }
+}
+
+/// Runs `work` with some options of LLVM's command line set against their defaults.
+pub(super) fn with_switches<T>(switches: &[(&CStr, bool)], work: impl FnOnce() -> T) -> T {
+    let set = |is_at_work: bool| {
+        for &(name, value) in switches {
+            let is_on = value == is_at_work;
+            // SAFETY: the name is a C string, and no pass is running.
+            assert!(unsafe { gpukernel_switch(name.as_ptr(), is_on) }, "LLVM has no {name:?}");
+        }
+    };
+    set(true);
+    let result = work();
+    set(false);
+    result
 }
 
 pub(super) fn use_init_array(machine: &TargetMachine) {

@@ -103,6 +103,15 @@ impl<'u> Value<'u> {
         unsafe { LLVMGetLinkage(self.0) }
     }
 
+    /// Whether a loader can find this global by its name.
+    pub(crate) fn is_exported(self) -> bool {
+        use LLVMLinkage::*;
+        matches!(
+            self.linkage(),
+            LLVMExternalLinkage | LLVMWeakAnyLinkage | LLVMWeakODRLinkage | LLVMCommonLinkage
+        )
+    }
+
     pub(crate) fn name(self) -> String {
         let mut length = 0;
         // SAFETY: any value has a name, of the length given.

@@ -77,7 +77,7 @@ fn embedded_image(printed: &str) -> Option<Vec<u8>> {
 }
 
 /// The number that `text` has just before or just after `label`.
-fn number(text: &str, label: &str) -> Result<u32> {
+pub(super) fn number(text: &str, label: &str) -> Result<u32> {
     let (before, after) = text.split_once(label).ok_or(format!("no `{label}` in {text}"))?;
     let word = if label.ends_with(':') {
         after.split_whitespace().next()

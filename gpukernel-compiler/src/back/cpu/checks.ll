@@ -22,7 +22,9 @@ define internal void @stray(i32 %site, i32 %memory, i64 %offset, i64 %size, i64 
   %stray = call ptr @runtime_function(i32 7)
   %state = call ptr @block_pointer(i32 1)
   %thread = call i32 @thread_index()
-  call void %stray(ptr %state, i32 %site, i32 %thread, i32 %memory, i64 %offset, i64 %size, i64 %bytes, i64 %excess) cold noreturn
+  %number = call i32 @site_number(i32 %site)
+  %which = call i32 @memory_number(i32 %memory)
+  call void %stray(ptr %state, i32 %number, i32 %thread, i32 %which, i64 %offset, i64 %size, i64 %bytes, i64 %excess) cold noreturn
   unreachable
 }
 
@@ -71,7 +73,8 @@ ask:
   %locate = call ptr @runtime_function(i32 8)
   %state = call ptr @block_pointer(i32 1)
   %thread = call i32 @thread_index()
-  call void %locate(ptr %state, i32 %site, i32 %thread, i64 %root, i64 %address, i64 %bytes, ptr %range) cold
+  %number = call i32 @site_number(i32 %site)
+  call void %locate(ptr %state, i32 %number, i32 %thread, i64 %root, i64 %address, i64 %bytes, ptr %range) cold
   br label %done
 done:
   ret void
@@ -108,14 +111,16 @@ define void @__gpukernel_stack_at(i32 %site, i64 %bytes) alwaysinline {
   %reserve = call ptr @runtime_function(i32 9)
   %state = call ptr @block_pointer(i32 1)
   %thread = call i32 @thread_index()
-  call void %reserve(ptr %state, i32 %site, i32 %thread, i64 %bytes)
+  %number = call i32 @site_number(i32 %site)
+  call void %reserve(ptr %state, i32 %number, i32 %thread, i64 %bytes)
   ret void
 }
 
 define void @__gpukernel_pause_at(i32 %site, i32 %only_waits, i64 %seen) alwaysinline convergent {
   %pause = call ptr @runtime_function(i32 10)
   %state = call ptr @block_pointer(i32 1)
-  call void %pause(ptr %state, i32 %site, i32 %only_waits, i64 %seen)
+  %number = call i32 @site_number(i32 %site)
+  call void %pause(ptr %state, i32 %number, i32 %only_waits, i64 %seen)
   ret void
 }
 
@@ -123,7 +128,8 @@ define void @__gpukernel_touch_at(i32 %site, i32 %manner, i64 %address, i64 %byt
   %touch = call ptr @runtime_function(i32 11)
   %state = call ptr @block_pointer(i32 1)
   %thread = call i32 @thread_index()
-  call void %touch(ptr %state, i32 %site, i32 %thread, i32 %manner, i64 %address, i64 %bytes)
+  %number = call i32 @site_number(i32 %site)
+  call void %touch(ptr %state, i32 %number, i32 %thread, i32 %manner, i64 %address, i64 %bytes)
   ret void
 }
 

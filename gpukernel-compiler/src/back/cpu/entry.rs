@@ -18,6 +18,15 @@ use crate::llvm::{Place, Type, TypeKind, Unit, Value};
 const BLOCK_DIM: u64 = 48;
 const EXTENTS: u64 = 72;
 
+/// What the table of a whole module is called, until its code is known.
+pub(super) const TABLE: &str = "__gpukernel_table";
+
+/// A `KernelEntry` of docs/cpu-abi.md.
+pub(super) struct Entry {
+    pub(super) function: String,
+    pub(super) numbers: [u64; 3],
+}
+
 /// How a kernel's threads are run.
 pub(super) struct Shape {
     threads: Threads,
@@ -70,15 +79,14 @@ pub(super) fn shapes(
     Ok(shapes.collect())
 }
 
-/// Defines the entry functions and their table, and gives the table's name.
+/// Defines the entry functions and, in a whole module, their table.
 pub(super) fn define(
     build: &Build<'_>,
     unit: &mut Unit<'_>,
     functions: &[String],
     shapes: &[Shape],
     shared_bytes: &[u32],
-) -> Outcome<&'static str> {
-    const TABLE: &str = "__gpukernel_table";
+) -> Outcome<Vec<Entry>> {
     let is_first = is_for_version_1(build);
     let mut text = include_str!("blocks.ll").to_owned();
     if shapes.iter().any(|it| matches!(it.threads, Threads::Split(_))) {
@@ -138,34 +146,44 @@ pub(super) fn define(
             "{}\ndefine void @__gpukernel_run_{index}(ptr %arguments, ptr %block, i32 %x, i32 %y, i32 %z) nounwind {{\n{body}\nret void\n}}\n",
             call.declaration
         );
-        entries.push(format!(
-            "%Entry {{ ptr @__gpukernel_run_{index}, i32 {runs}, i32 {}, i64 {stack_bytes} }}",
-            shared_bytes[index]
-        ));
+        let numbers = [runs.into(), shared_bytes[index].into(), *stack_bytes];
+        entries.push(Entry { function: format!("__gpukernel_run_{index}"), numbers });
     }
-    let count = entries.len();
     if unit.function(INITIALIZER).is_some() {
-        text += &format!(
-            "declare void @{INITIALIZER}(ptr)
-             define void @__gpukernel_prepare(ptr %arguments, ptr %block, i32 %x, i32 %y, i32 %z) nounwind {{
-               call void @{INITIALIZER}(ptr %block)
-               ret void
-             }}"
-        );
-        entries.push("%Entry { ptr @__gpukernel_prepare, i32 0, i32 0, i64 0 }".to_owned());
+        text += &format!("declare void @{INITIALIZER}(ptr)\n");
+        text += &preparation(&format!("call void @{INITIALIZER}(ptr %block)"), &mut entries);
     }
-    let (length, entries, version) = (
-        entries.len(),
-        entries.join(", "),
-        build.job.cpu_interface.min(gpukernel_model::CPU_INTERFACE),
-    );
-    unit.define(&format!(
+    if build.part.is_none() {
+        text += &table(build, TABLE, &entries);
+    }
+    unit.define(&text)?;
+    Ok(entries)
+}
+
+/// Adds the entry that gives the variables their first values, and gives its function with `body`.
+pub(super) fn preparation(body: &str, entries: &mut Vec<Entry>) -> String {
+    entries.push(Entry { function: "__gpukernel_prepare".to_owned(), numbers: [0; 3] });
+    format!(
+        "define void @__gpukernel_prepare(ptr %arguments, ptr %block, i32 %x, i32 %y, i32 %z) nounwind {{
+           {body}
+           ret void
+         }}\n"
+    )
+}
+
+/// A `ModuleTable`, whose first entries are those of the build's kernels.
+pub(super) fn table(build: &Build<'_>, name: &str, entries: &[Entry]) -> String {
+    let version = build.job.cpu_interface.min(gpukernel_model::CPU_INTERFACE);
+    let spelled = entries.iter().map(|Entry { function, numbers: [runs, shared, stack] }| {
+        format!("%Entry {{ ptr @{function}, i32 {runs}, i32 {shared}, i64 {stack} }}")
+    });
+    let (length, kernels) = (entries.len(), build.kernels().len());
+    format!(
         "%Entry = type {{ ptr, i32, i32, i64 }}
-         @entries = private constant [{length} x %Entry] [{entries}]
-         @{TABLE} = constant {{ i32, i32, ptr }} {{ i32 {version}, i32 {count}, ptr @entries }}
-         {text}"
-    ))?;
-    Ok(TABLE)
+         @entries = private constant [{length} x %Entry] [{}]
+         @{name} = constant {{ i32, i32, ptr }} {{ i32 {version}, i32 {kernels}, ptr @entries }}\n",
+        Vec::from_iter(spelled).join(", ")
+    )
 }
 
 /// A type's spelling with its named structs written out, since their names are another unit's.

@@ -36,7 +36,8 @@ define ptr @__gpukernel_dynamic_shared() alwaysinline {
 
 define ptr @__gpukernel_stored(i64 %offset) alwaysinline {
   %start = call align 16 ptr @block_pointer(i32 11)
-  %variable = getelementptr inbounds i8, ptr %start, i64 %offset
+  %moved = call i64 @storage_offset(i64 %offset)
+  %variable = getelementptr inbounds i8, ptr %start, i64 %moved
   ret ptr %variable
 }
 
@@ -106,7 +107,8 @@ define internal void @fail(i32 %site, i64 %first, i64 %second) alwaysinline nore
   %x = call i32 @__gpukernel_thread_id_x()
   %y = call i32 @__gpukernel_thread_id_y()
   %z = call i32 @__gpukernel_thread_id_z()
-  call void %fail(ptr %state, i32 %site, i32 %x, i32 %y, i32 %z, i64 %first, i64 %second) cold noreturn
+  %number = call i32 @site_number(i32 %site)
+  call void %fail(ptr %state, i32 %number, i32 %x, i32 %y, i32 %z, i64 %first, i64 %second) cold noreturn
   unreachable
 }
 
@@ -170,7 +172,8 @@ define void @__gpukernel_barrier_at(i32 %site) alwaysinline convergent {
   %barrier = call ptr @runtime_function(i32 2)
   %state = call ptr @block_pointer(i32 1)
   fence syncscope("singlethread") acq_rel
-  call void %barrier(ptr %state, i32 %site)
+  %number = call i32 @site_number(i32 %site)
+  call void %barrier(ptr %state, i32 %number)
   fence syncscope("singlethread") acq_rel
   ret void
 }
@@ -180,7 +183,8 @@ define i32 @__gpukernel_shuffle_idx_at(i32 %site, i64 %lanes, i32 %value, i32 %l
   %state = call ptr @block_pointer(i32 1)
   %from = urem i32 %lane, SUBGROUP_SIZE
   fence syncscope("singlethread") acq_rel
-  %result = call i32 %shuffle(ptr %state, i32 %site, i64 %lanes, i32 %value, i32 %from)
+  %number = call i32 @site_number(i32 %site)
+  %result = call i32 %shuffle(ptr %state, i32 %number, i64 %lanes, i32 %value, i32 %from)
   fence syncscope("singlethread") acq_rel
   ret i32 %result
 }
@@ -190,7 +194,8 @@ define i64 @__gpukernel_ballot_at(i32 %site, i64 %lanes, i1 %vote) alwaysinline 
   %state = call ptr @block_pointer(i32 1)
   %wide = zext i1 %vote to i32
   fence syncscope("singlethread") acq_rel
-  %result = call i64 %ballot(ptr %state, i32 %site, i64 %lanes, i32 %wide)
+  %number = call i32 @site_number(i32 %site)
+  %result = call i64 %ballot(ptr %state, i32 %number, i64 %lanes, i32 %wide)
   fence syncscope("singlethread") acq_rel
   ret i64 %result
 }
@@ -198,6 +203,7 @@ define i64 @__gpukernel_ballot_at(i32 %site, i64 %lanes, i1 %vote) alwaysinline 
 define i64 @__gpukernel_active_lanes_at(i32 %site) alwaysinline convergent {
   %active_lanes = call ptr @runtime_function(i32 5)
   %state = call ptr @block_pointer(i32 1)
-  %result = call i64 %active_lanes(ptr %state, i32 %site)
+  %number = call i32 @site_number(i32 %site)
+  %result = call i64 %active_lanes(ptr %state, i32 %number)
   ret i64 %result
 }

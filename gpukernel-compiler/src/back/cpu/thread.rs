@@ -38,8 +38,13 @@ pub(super) fn prelude(target: &Target) -> String {
              }}\n"
         )
     });
-    concat!(include_str!("prelude.ll"), include_str!("checks.ll"), include_str!("split/lanes.ll"))
-        .replace("SUBGROUP_SIZE", &target.subgroup_size().to_string())
+    concat!(
+        include_str!("prelude.ll"),
+        include_str!("bases.ll"),
+        include_str!("checks.ll"),
+        include_str!("split/lanes.ll")
+    )
+    .replace("SUBGROUP_SIZE", &target.subgroup_size().to_string())
         + &positions.collect::<String>()
 }
 

@@ -7,25 +7,34 @@ use gpukernel_model::{Diagnostic, Location, NvidiaChip, PtxVersion};
 
 use super::ptxas;
 use crate::back::{Build, blame};
+use crate::interface::SHARED;
 use crate::llvm::{Machine, Output, Place, Unit, Value};
 use crate::{Outcome, Tool};
 
 pub(super) fn generate(
     build: &mut Build<'_>,
-    unit: Unit<'_>,
+    mut unit: Unit<'_>,
     chip: NvidiaChip,
 ) -> Outcome<(PtxVersion, String)> {
     let stated = build.target().stated_ptx();
     let least = least_version(build, &unit, chip);
     let first = stated.unwrap_or(least).max(least);
 
+    // An address in shared memory takes one register and not two, as under nvcc.
+    let is_short = unit.variables().iter().any(|it| it.ty().address_space() == Some(SHARED))
+        && unit.allows_short_pointers();
+    let machine = |version| {
+        let mut blueprint = super::blueprint(build.target(), version);
+        blueprint.switches.extend(is_short.then_some((c"nvptx-short-ptr", true)));
+        Machine::new(build.target(), blueprint)
+    };
+    let own = machine(first)?;
+    own.claim(&mut unit);
+
     let (generated, text) = if build.may_abort {
-        lowest_that_selects(build, &unit, first)?
+        lowest_that_selects(build, &unit, first, machine)?
     } else {
-        let other = (first != stated.unwrap_or(chip.min_ptx()))
-            .then(|| machine(build, first))
-            .transpose()?;
-        let text = other.as_ref().unwrap_or(build.machine).emit(unit, Output::Assembly);
+        let text = own.emit(unit, Output::Assembly);
         (first, text.map_err(|error| build.failure(&error))?)
     };
     let text = String::from_utf8_lossy(&text);
@@ -73,18 +82,14 @@ fn least_version(build: &Build<'_>, unit: &Unit<'_>, chip: NvidiaChip) -> PtxVer
     needed.map(PtxVersion).fold(chip.min_ptx(), PtxVersion::max)
 }
 
-fn machine(build: &Build<'_>, version: PtxVersion) -> Outcome<Machine> {
-    Machine::new(build.target(), super::blueprint(build.target(), version))
-}
-
 /// Finds the lowest version from `first` on at which LLVM can select every instruction.
 fn lowest_that_selects(
     build: &Build<'_>,
     unit: &Unit<'_>,
     first: PtxVersion,
+    machine: impl Fn(PtxVersion) -> Outcome<Machine>,
 ) -> Outcome<(PtxVersion, Vec<u8>)> {
-    let attempt =
-        |version| Outcome::Ok(blame::emit_copy(&machine(build, version)?, unit, Output::Assembly));
+    let attempt = |version| Outcome::Ok(machine(version)?.emit_apart(unit, Output::Assembly));
     let error = match attempt(first)? {
         Ok(text) => return Ok((first, text)),
         Err(error) => error,
@@ -96,7 +101,7 @@ fn lowest_that_selects(
             return Ok((version, text));
         }
     }
-    let last = machine(build, later.last().copied().unwrap_or(first))?;
+    let last = machine(later.last().copied().unwrap_or(first))?;
     Err(blame::explain(build, &last, unit, &error))
 }
 

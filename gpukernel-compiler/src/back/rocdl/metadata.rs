@@ -1,4 +1,4 @@
-//! Reads what each kernel uses from the note in a code object.
+//! Reads what each kernel uses from the notes in a code object.
 
 use std::collections::BTreeMap;
 
@@ -37,11 +37,13 @@ struct Entry {
 
 /// The resources of each kernel, by its symbol.
 pub(super) fn read(hsaco: &[u8]) -> Result<BTreeMap<String, Resources>, String> {
-    let note = find_note(hsaco)
-        .map_err(|error| error.to_string())?
-        .ok_or("the code object has no metadata")?;
-    let note: Note = rmp_serde::from_slice(note).map_err(|error| error.to_string())?;
-    let kernels = note.kernels.into_iter().map(|entry| {
+    let notes = notes(hsaco).map_err(|error| error.to_string())?;
+    let notes = notes.into_iter().map(rmp_serde::from_slice).collect::<Result<Vec<Note>, _>>();
+    let notes = notes.map_err(|error| error.to_string())?;
+    if notes.is_empty() {
+        return Err("the code object has no metadata".to_owned());
+    }
+    let kernels = notes.into_iter().flat_map(|it| it.kernels).map(|entry| {
         let resources = Resources {
             registers: entry.vector_registers,
             scalar_registers: Some(entry.scalar_registers),
@@ -54,16 +56,18 @@ pub(super) fn read(hsaco: &[u8]) -> Result<BTreeMap<String, Resources>, String> 
     Ok(kernels.collect())
 }
 
-fn find_note(hsaco: &[u8]) -> object::Result<Option<&[u8]>> {
+/// There is one for each object that was linked.
+fn notes(hsaco: &[u8]) -> object::Result<Vec<&[u8]>> {
+    let mut found = Vec::new();
     for section in
         FileHeader64::<LittleEndian>::parse(hsaco)?.section_headers(LittleEndian, hsaco)?
     {
         for note in section.notes(LittleEndian, hsaco)?.into_iter().flatten() {
             let note = note?;
             if note.name() == b"AMDGPU" && note.n_type(LittleEndian) == NT_AMDGPU_METADATA {
-                return Ok(Some(note.desc()));
+                found.push(note.desc());
             }
         }
     }
-    Ok(None)
+    Ok(found)
 }

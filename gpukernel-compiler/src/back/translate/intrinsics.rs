@@ -7,7 +7,7 @@ use super::Attempt;
 use super::assembly::{Assembly, Signature, width};
 use super::code::{Code, list};
 use crate::back::nvvm;
-use crate::llvm::{LlvmContext, Machine, Output, Place, Type, TypeKind, Value, isolated};
+use crate::llvm::{LlvmContext, Machine, Output, Place, Type, TypeKind, Value};
 
 /// The second still has the shuffles and votes that name no lanes.
 const CHIPS: [(&str, PtxVersion); 2] = [("sm_90a", PtxVersion(87)), ("sm_60", PtxVersion(63))];
@@ -103,5 +103,5 @@ fn generate(probe: &str, chip: &str, version: PtxVersion) -> Option<String> {
         (Machine::new(&target, nvvm::blueprint(&target, version)).ok()?, LlvmContext::new());
     let mut unit = llvm.parse(probe.as_bytes()).ok()?;
     machine.claim(&mut unit);
-    String::from_utf8(isolated(|| machine.emit(unit, Output::Assembly)).ok()?).ok()
+    String::from_utf8(machine.emit_apart(&unit, Output::Assembly).ok()?).ok()
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use gpukernel_model::{Backend, Chip, Diagnostic, PtxVersion, Target};
 
+use super::clang::VERSION;
 use super::{Needs, Platform, Side};
 use crate::Language;
 use crate::front::Request;
@@ -79,6 +80,19 @@ const VERSIONS: [&str; 5] = [
     "-DCUDART_VERSION=12020",
 ];
 
+/// The guards of headers that take a third of the time of CUDA's, and that few sources need: those of
+/// textures, and of the special functions of C++17.
+const RARE: [&str; 5] = [
+    "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__",
+    "-D__SURFACE_INDIRECT_FUNCTIONS_H__",
+    "-D__TEXTURE_FETCH_FUNCTIONS_H__",
+    "-D__TEXTURE_INDIRECT_FUNCTIONS_H__",
+    "-D_GLIBCXX_BITS_SPECFUN_H",
+];
+
+/// The host that the standard headers of `sdk install` are for.
+const USUAL_HOST: &str = "x86_64-unknown-linux-gnu";
+
 /// The arguments that decide what a source means. `vendor` is the folder of the platform's headers.
 pub(super) fn of(
     request: &Request<'_>,
@@ -96,6 +110,13 @@ pub(super) fn of(
         if side == Side::Device { FOR_A_DEVICE } else { FOR_THE_HOST },
     ];
     let mut arguments: Vec<_> = fixed.concat().into_iter().map(str::to_owned).collect();
+    if let Some(root) = request.job.toolkit.clang_root() {
+        arguments
+            .extend(of_own_clang(root, side == Side::Device || request.job.host == USUAL_HOST));
+    }
+    if platform == Platform::Cuda && !needs.implicit {
+        arguments.extend(RARE.map(str::to_owned));
+    }
     match side {
         Side::Device => {
             arguments.extend(of_chip(target, needs.nvptx));
@@ -132,6 +153,29 @@ pub(super) fn of(
     }
     arguments.extend(options.defines.iter().flat_map(|define| ["-D".to_owned(), define.clone()]));
     arguments.extend(options.include_dirs.iter().map(|folder| format!("-I./{folder}")));
+    arguments
+}
+
+/// Has the clang of `sdk install` take the standard headers that came with it, or else the system's.
+fn of_own_clang(root: &Path, takes_own_headers: bool) -> Vec<String> {
+    let root = root.display();
+    let mut arguments = vec![format!("-resource-dir={root}/lib/clang/{VERSION}")];
+    if !takes_own_headers {
+        arguments.push("--sysroot=/".to_owned());
+        return arguments;
+    }
+    let library =
+        format!("-stdlib++-isystem{root}/lib/gcc/x86_64-conda-linux-gnu/12.4.0/include/c++");
+    arguments.extend([
+        format!("--target={USUAL_HOST}"),
+        format!("--sysroot={root}/x86_64-conda-linux-gnu/sysroot"),
+        library.clone(),
+        library.clone() + "/x86_64-conda-linux-gnu",
+        library + "/backward",
+    ]);
+    // The headers of other libraries that are installed are still found.
+    let others = ["/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include"];
+    arguments.extend(others.map(|it| format!("-idirafter{it}")));
     arguments
 }
 

@@ -1,16 +1,16 @@
 //! The headers that we give a source, and the list of those that it read.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fs, io};
 
-use gpukernel_model::Diagnostic;
 use regex::Regex;
 
 use super::run::{Run, plain};
 use super::{Needs, Platform, Side};
-use crate::{Header, Job, Language, Outcome, Tool};
+use crate::{Header, Job, Language, Tool, Toolkit};
 
 macro_rules! embedded {
     ($($name:literal),*) => { &[$((concat!("gpukernel/", $name), include_str!(concat!("include/", $name)))),*] };
@@ -103,50 +103,68 @@ fn place_of_library(vendor: &Path, name: &Path) -> PathBuf {
 }
 
 /// What a precompiled header is made of, and read from.
-const PSEUDO_FILES: [&str; 2] = ["/dev/null", "/dev/stdin"];
+const PSEUDO_FILES: [&str; 3] = ["<stdin>", "-", "/dev/stdin"];
 
-/// Writes our headers for `platform`, and gives the arguments that bring them in.
-pub(super) fn provide(
-    language: Language,
-    platform: Platform,
-    side: Side,
-    needs: Needs,
-    vendor: Option<&Path>,
-    run: &Run,
-) -> Outcome<Vec<String>> {
-    let folder = run.headers();
-    let ours = |name: &str| format!("{}/gpukernel/{name}", folder.display());
-    let (texts, first) = match (platform, language) {
-        (Platform::Core, Language::Hip) => ([CORE, HIP_STAND_INS].concat(), ours("core.h")),
-        (Platform::Core, _) => ([CORE, CUDA_STAND_INS].concat(), ours("core.h")),
-        (Platform::Cuda, _) => (NVIDIA.to_vec(), ours("nvidia.h")),
-        (Platform::Hip, _) => (Vec::new(), "__clang_hip_runtime_wrapper.h".to_owned()),
-    };
-    for (name, text) in texts.iter().chain(COMMON) {
-        run.scratch.write(folder.join(name), text.as_bytes())?;
-    }
-    if let Some(vendor) = vendor.filter(|_| needs.libraries) {
-        for name in LIBRARIES.map(Path::new) {
-            std::os::unix::fs::symlink(
-                vendor.join(place_of_library(vendor, name)),
-                folder.join(name),
-            )
-            .map_err(|error| {
-                Diagnostic::error(format!("cannot link to CUDA's headers: {error}"))
-            })?;
+/// Which of our headers a source gets. `vendor` is the folder of the vendor's.
+pub(super) struct Ours<'a> {
+    pub(super) language: Language,
+    pub(super) platform: Platform,
+    pub(super) side: Side,
+    pub(super) needs: Needs,
+    pub(super) vendor: Option<&'a Path>,
+}
+
+impl Ours<'_> {
+    /// Writes them to `folder`, and gives the arguments that bring in those that are not precompiled.
+    pub(super) fn provide(&self, folder: &Path, is_precompiled: bool) -> io::Result<Vec<String>> {
+        let Self { language, platform, side, needs, vendor } = *self;
+        let ours = |name: &str| format!("{}/gpukernel/{name}", folder.display());
+        let (texts, first) = match (platform, language) {
+            (Platform::Core, Language::Hip) => ([CORE, HIP_STAND_INS].concat(), ours("core.h")),
+            (Platform::Core, _) => ([CORE, CUDA_STAND_INS].concat(), ours("core.h")),
+            (Platform::Cuda, _) => (NVIDIA.to_vec(), ours("nvidia.h")),
+            (Platform::Hip, _) => (Vec::new(), "__clang_hip_runtime_wrapper.h".to_owned()),
+        };
+        for (name, text) in texts.iter().chain(COMMON) {
+            let path = folder.join(name);
+            fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, text))?;
         }
+        if let Some(vendor) = vendor.filter(|_| needs.libraries) {
+            for name in LIBRARIES.map(Path::new) {
+                _ = fs::remove_file(folder.join(name));
+                symlink(vendor.join(place_of_library(vendor, name)), folder.join(name))?;
+            }
+        }
+        let more = [
+            ("dialect.h", true),
+            ("implicit.h", needs.implicit),
+            ("libraries.h", needs.libraries),
+            ("runtime.h", side != Side::Device),
+        ];
+        let more = more.into_iter().filter(|it| it.1).map(|it| ours(it.0));
+        let all = (!is_precompiled).then_some(first).into_iter().chain(more);
+        Ok(all
+            .map(|it| format!("-include{it}"))
+            .chain([format!("-isystem{}", folder.display())])
+            .collect())
     }
-    let more = [
-        ("dialect.h", true),
-        ("implicit.h", needs.implicit),
-        ("libraries.h", needs.libraries),
-        ("runtime.h", side != Side::Device),
-    ];
-    let all = [first].into_iter().chain(more.into_iter().filter(|it| it.1).map(|it| ours(it.0)));
-    Ok(all
-        .map(|it| format!("-include{it}"))
-        .chain([format!("-isystem{}", folder.display())])
-        .collect())
+}
+
+/// The text to precompile for a source with CUDA's headers that starts with `header`.
+pub(super) fn start_of_nvidias(header: Option<&str>) -> String {
+    let (name, text) = NVIDIA[0];
+    let more = header.map(|it| format!("#include <{it}>\n")).unwrap_or_default();
+    format!("# 1 \"<system>/{name}\" 3\n{text}{more}")
+}
+
+/// A shared library that holds the compiler, as one more file that a result depends on.
+pub(super) fn of_library(path: &Path, toolkit: &Toolkit) -> Header {
+    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let root = toolkit.clang_root().and_then(|it| it.canonicalize().ok());
+    match root.and_then(|root| Some(real.strip_prefix(root).ok()?.to_owned())) {
+        Some(name) => Header::Vendor(Tool::Clang, name.to_string_lossy().into_owned()),
+        None => Header::System(path.to_string_lossy().into_owned()),
+    }
 }
 
 /// The headers that clang read, its files of arguments, and the package's among the `absent`.
@@ -186,8 +204,9 @@ pub(super) fn read(
     };
 
     let name = |path: &Path| path.to_string_lossy().into_owned();
+    let clang = job.toolkit.clang_root().map(|root| (Tool::Clang, root));
     let header = |path: &PathBuf| {
-        let of_vendor = vendor.and_then(|(tool, folder)| {
+        let of_vendor = vendor.into_iter().chain(clang).find_map(|(tool, folder)| {
             Some(Header::Vendor(tool, name(path.strip_prefix(folder).ok()?)))
         });
         of_vendor.unwrap_or_else(|| match respelled(path) {

@@ -1,9 +1,10 @@
-// A library that is preloaded into clang, and logs the files that it opens and the paths at which
+// A library that is preloaded into clang, and logs the files that it reads and the paths at which
 // it finds nothing. clang itself reports only what it found. `lookups.rs` reads the log.
 
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <linux/fcntl.h> // The C library's header would declare `open`, and may rename it.
 #include <stdarg.h>
 #include <stdlib.h>
@@ -43,6 +44,21 @@ static int noted(int result, char kind, const char *path) {
   return result;
 }
 
+static int note_library(struct dl_phdr_info *library, size_t size, void *unused) {
+  (void)size;
+  (void)unused;
+  if (strstr(library->dlpi_name, "/libclang") != NULL ||
+      strstr(library->dlpi_name, "/libLLVM") != NULL) {
+    record('l', library->dlpi_name);
+  }
+  return 0;
+}
+
+// The program itself is often a small driver. `l` is a library that has the rest.
+__attribute__((constructor)) static void note_libraries(void) {
+  dl_iterate_phdr(note_library, NULL);
+}
+
 #define OPEN(name)                                                                                 \
   int name(const char *path, int flags, ...) {                                                     \
     va_list rest;                                                                                  \
@@ -50,7 +66,8 @@ static int noted(int result, char kind, const char *path) {
     const int mode = (flags & (O_CREAT | __O_TMPFILE)) != 0 ? va_arg(rest, int) : 0;               \
     va_end(rest);                                                                                  \
     int (*const real)(const char *, int, ...) = dlsym(RTLD_NEXT, #name);                           \
-    return noted(real(path, flags, mode), 'f', path);                                              \
+    const int result = real(path, flags, mode);                                                    \
+    return (flags & O_ACCMODE) == O_RDONLY ? noted(result, 'f', path) : result;                    \
   }
 
 #define STAT(name)                                                                                 \

@@ -36,7 +36,8 @@ impl Lookups {
             match kind {
                 "f" => heard.absent.push((plain(path).to_owned(), "")),
                 "a" => heard.absent.push((plain(path).to_owned(), "/")),
-                _ => heard.is_audible = true,
+                "l" => heard.libraries.push(path.into()),
+                _ => heard.opened.push(plain(path).to_owned()),
             }
         }
         Ok(heard)
@@ -46,8 +47,10 @@ impl Lookups {
 /// What a run of clang was heard to do.
 #[derive(Default)]
 pub(super) struct Heard {
-    /// Whether it was heard at all. One that is linked statically is not.
-    pub(super) is_audible: bool,
+    /// The files that it opened. Nothing is heard of a clang that is linked statically.
+    pub(super) opened: Vec<PathBuf>,
+    /// The shared libraries that have the compiler itself.
+    pub(super) libraries: Vec<PathBuf>,
     /// The paths that had no file, each with `/` if it had nothing at all.
     pub(super) absent: Vec<(PathBuf, &'static str)>,
 }

@@ -95,10 +95,11 @@ impl Run {
     }
 
     /// The arguments that name all these, and keep this machine's paths out of the code. `vendor`
-    /// is the folder of the vendor's headers. The bitcode goes to standard output.
-    pub(super) fn arguments(&self, vendor: Option<&Path>) -> Vec<String> {
+    /// is the folder of the vendor's headers, and `clang` that of its own. The bitcode goes to standard output.
+    pub(super) fn arguments(&self, vendor: Option<&Path>, clang: Option<&Path>) -> Vec<String> {
         let source = self.argument();
         let mut renamed = vec![("./".into(), "".into()), ("/".into(), "<system>/".into())];
+        renamed.extend(clang.map(|folder| (folder.join(""), "<system>/".into())));
         renamed.push((self.headers(), "<system>".into()));
         renamed.extend(vendor.map(|folder| (folder.join(""), VENDOR.into())));
         if source.is_absolute() {

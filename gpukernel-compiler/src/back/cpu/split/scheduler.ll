@@ -205,6 +205,14 @@ stuck:
   %report = load ptr, ptr %field
   %state_field = getelementptr ptr, ptr %block, i32 1
   %state = load ptr, ptr %state_field
-  call void %report(ptr %state, i32 %site_now, i32 %lead_now, i32 %other, i32 %other_site) cold noreturn
+  %base = load i32, ptr @__gpukernel_bases
+  %number = add i32 %site_now, %base
+  %other_moved = add i32 %other_site, %base
+  %is_gone = icmp eq i32 %other_site, -1
+  %other_number = select i1 %is_gone, i32 -1, i32 %other_moved
+  call void %report(ptr %state, i32 %number, i32 %lead_now, i32 %other, i32 %other_number) cold noreturn
   unreachable
 }
+
+; See bases.ll.
+@__gpukernel_bases = external constant { i32, i32, i64 }

@@ -6,6 +6,13 @@
 #include <__clang_cuda_runtime_wrapper.h>
 #include <new>
 
+// `<cmath>` brings these with its special functions, which are left out until a name is missed.
+#ifdef __GLIBCXX__
+#include <bits/stl_algobase.h>
+#include <limits>
+#include <type_traits>
+#endif
+
 // Sources test these to learn what the headers have, and would take their absence for version 0.
 #define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
