@@ -2,6 +2,7 @@
 //!
 //! A group of flags that one module reads is declared there, so that only `commands` needs this one.
 
+use std::borrow::Cow;
 use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -36,7 +37,7 @@ pub(crate) fn parse() -> Cli {
         args.remove(1);
     }
     // All that follows is Cargo's, even the flags that we have too, and a `--`.
-    if args.get(1).is_some_and(|it| it == "test")
+    if args.get(1).is_some_and(|it| it == "test" || it == "check")
         && args.get(2).is_none_or(|it| it != "--help" && it != "-h")
     {
         args.insert(2, "--".into());
@@ -73,7 +74,11 @@ pub(crate) enum Command {
     /// Show registers, spills, shared memory, occupancy and size for each kernel and chip
     Report(Report),
     /// Run `cargo test` with the cpu target alone, and every check on
-    Test(Test),
+    Test(ForCargo),
+    /// Run `cargo check` for an editor: print Cargo's JSON, with the kernels' errors at their lines
+    Check(ForCargo),
+    /// Write a compile_commands.json, with which clangd reads CUDA and HIP sources as a build does
+    CompileCommands(CompileCommands),
     /// Show what was found and where, and how to get what is missing
     Doctor,
     /// Manage the vendor files and the compilers that some builds need
@@ -96,7 +101,7 @@ pub(crate) enum Command {
 impl Command {
     /// Whether its standard output is for a program, and has no place for messages.
     pub(crate) fn is_internal(&self) -> bool {
-        matches!(self, Self::BuildScript | Self::Worker | Self::Completions { .. })
+        matches!(self, Self::BuildScript | Self::Worker | Self::Check(_) | Self::Completions { .. })
     }
 }
 
@@ -114,7 +119,7 @@ pub(crate) struct Init {
     /// Take the gpukernel crates from this Git repository
     #[arg(long, value_name = "URL", conflicts_with = "path")]
     pub(crate) git: Option<url::Url>,
-    /// Take the gpukernel crates from this checkout
+    /// Take the gpukernel crates from this checkout [default: those in the archive of this command]
     #[arg(long, value_name = "DIR")]
     pub(crate) path: Option<PathBuf>,
 }
@@ -193,10 +198,39 @@ pub(crate) struct Report {
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct Test {
-    /// The arguments of `cargo test`
+pub(crate) struct CompileCommands {
+    #[command(flatten)]
+    pub(crate) packages: Packages,
+    #[command(flatten)]
+    pub(crate) features: Features,
+    #[command(flatten)]
+    pub(crate) targets: Targets,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ForCargo {
+    /// The arguments of Cargo's own command
     #[arg(value_name = "ARGS", last = true)]
     pub(crate) arguments: Vec<OsString>,
+}
+
+impl ForCargo {
+    /// Those that Cargo does not pass on.
+    pub(crate) fn own(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.arguments.iter().take_while(|it| *it != "--").map(|it| it.to_string_lossy())
+    }
+
+    pub(crate) fn manifest_path(&self) -> Option<PathBuf> {
+        let (mut own, mut manifest) = (self.own(), None);
+        while let Some(argument) = own.next() {
+            manifest = match argument.strip_prefix("--manifest-path") {
+                Some("") => own.next().map(|it| PathBuf::from(&*it)),
+                Some(rest) => rest.strip_prefix('=').map(PathBuf::from),
+                None => manifest,
+            };
+        }
+        manifest
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

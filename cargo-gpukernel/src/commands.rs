@@ -3,7 +3,9 @@
 mod build;
 mod build_script;
 mod cache;
+mod check;
 mod compile;
+mod compile_commands;
 mod doctor;
 mod init;
 mod prebuild;
@@ -19,7 +21,7 @@ use gpukernel_model::manifest::Wanted;
 use crate::cli::{self, Command, Emit, SdkCommand, Targets};
 use crate::failure::{Failure, Result};
 use crate::sdk::Sdk;
-use crate::session::{Goal, Session};
+use crate::session::{Effort, Goal, Session};
 use crate::shell::Shell;
 use crate::{environment, pool, rust};
 
@@ -42,6 +44,12 @@ pub(crate) fn run(command: Command, shell: &mut Shell) -> Result<()> {
             Session::with(shell, &args.effort, jobserver, |it| report::run(&args, it))
         }
         Command::Test(args) => test::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::CompileCommands(args) => {
+            Session::with(shell, &Effort::default(), jobserver, |it| {
+                compile_commands::run(&args, it)
+            })
+        }
         Command::Doctor => doctor::run(shell),
         Command::Sdk(SdkCommand::Install { sdks }) => install_sdks(&sdks, shell),
         Command::Cache(command) => cache::run(&command, shell),

@@ -47,6 +47,11 @@ pub(crate) fn sdk_dir() -> Option<PathBuf> {
         .or_else(|| Some(etcetera::choose_base_strategy().ok()?.data_dir().join("gpukernel/sdk")))
 }
 
+/// The Cargo that started this command, or else the one on `PATH`.
+pub(crate) fn cargo() -> PathBuf {
+    variable("CARGO").unwrap_or_else(|| "cargo".into()).into()
+}
+
 pub(crate) fn current_dir() -> Fallible<PathBuf> {
     env::current_dir().map_err(cannot("find", ".".as_ref()))
 }

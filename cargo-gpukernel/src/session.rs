@@ -3,6 +3,7 @@
 mod assemble;
 mod budgets;
 mod changes;
+mod clangd;
 mod diagnostics;
 mod effort;
 mod files;

@@ -4,6 +4,7 @@ mod message;
 mod output;
 mod render;
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,10 +12,12 @@ use std::path::{Path, PathBuf};
 use anstyle::{AnsiColor, Style};
 use gpukernel_model::{Chip, Diagnostic};
 use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::message::Message;
 use self::output::MessageFormat;
 pub(crate) use self::output::Output;
+pub(crate) use self::render::token_at;
 use crate::environment;
 use crate::failure::{Failure, Result};
 
@@ -34,6 +37,13 @@ pub(crate) struct Subject<'a> {
     pub(crate) chips: &'a [Chip],
 }
 
+/// A diagnostic, and its text without colours.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Shown {
+    pub(crate) diagnostic: Diagnostic,
+    pub(crate) rendered: String,
+}
+
 /// The terminal, or whatever stands in for it. A stream that has closed is no reason to stop.
 pub(crate) struct Shell {
     quiet: bool,
@@ -42,6 +52,7 @@ pub(crate) struct Shell {
     current_dir: PathBuf,
     progress: ProgressBar,
     tally: Tally,
+    shown: RefCell<Vec<Shown>>,
 }
 
 impl Shell {
@@ -58,6 +69,7 @@ impl Shell {
             current_dir: environment::current_dir().unwrap_or_default(),
             progress: ProgressBar::hidden(),
             tally: Tally::default(),
+            shown: RefCell::default(),
         }
     }
 
@@ -122,12 +134,18 @@ impl Shell {
     pub(crate) fn diagnostic_of(&self, diagnostic: &Diagnostic, subject: Option<Subject<'_>>) {
         let shorten = |file: &str| self.shorten(file.as_ref());
         let rendered = render::render(diagnostic, subject, &shorten);
+        let plain = anstream::adapter::strip_str(&rendered).to_string();
         if self.json {
-            let rendered = anstream::adapter::strip_str(&rendered).to_string();
-            self.message(&Message::diagnostic(diagnostic, subject, rendered, &shorten));
+            self.message(&Message::diagnostic(diagnostic, subject, plain.clone(), &shorten));
         } else {
             self.prose(format_args!("{rendered}\n"));
         }
+        self.shown.borrow_mut().push(Shown { diagnostic: diagnostic.clone(), rendered: plain });
+    }
+
+    /// The diagnostics so far.
+    pub(crate) fn take_shown(&self) -> Vec<Shown> {
+        self.shown.take()
     }
 
     /// Shows `diagnostics`, and fails if one is an error.

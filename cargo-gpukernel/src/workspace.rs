@@ -85,6 +85,11 @@ impl Workspace {
         Err(Diagnostic::error(message).help(help).into())
     }
 
+    /// The member in the folder `root`, if there is one.
+    pub(crate) fn at(&self, root: &Path) -> impl Iterator<Item = Member<'_>> {
+        self.0.workspace_packages().into_iter().map(Member).filter(move |it| it.root() == root)
+    }
+
     fn named(&self, spec: &str) -> Fallible<Vec<&cargo_metadata::Package>> {
         let all = self.0.workspace_packages();
         let pattern = glob::Pattern::new(spec).ok();

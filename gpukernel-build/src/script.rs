@@ -37,7 +37,7 @@ struct Script<'a> {
 /// Embeds the package's kernels, with what `build` adds.
 pub(crate) fn run(cargo: &mut Cargo, build: &Build) -> Result<(), Error> {
     let mut script = Script::new(cargo, build).map_err(Error::own)?;
-    let set_dir = script.out_dir.join("gpukernel-set");
+    let set_dir = script.out_dir.join(set::IN_OUT_DIR);
     if set_dir.exists() {
         fs::remove_dir_all(&set_dir).map_err(cannot("remove", &set_dir)).map_err(Error::own)?;
     }

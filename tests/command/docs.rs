@@ -33,7 +33,8 @@ fn code_blocks(page: &str, language: &str) -> Vec<String> {
 
 #[test]
 fn the_workflows_pass_actionlint() {
-    for workflow in every_code_block("yaml") {
+    let release = fs::read_to_string(repository().join(".github/workflows/release.yml")).unwrap();
+    for workflow in every_code_block("yaml").into_iter().chain([release]) {
         let project = Project::empty();
         project.write("workflow.yml", workflow);
         Command::new(ACTIONLINT.program("actionlint")).arg(project.path("workflow.yml")).succeeds();
@@ -103,7 +104,7 @@ fn every_key_is_in_the_settings_page() {
 #[test]
 fn every_flag_is_in_the_command_page() {
     let (project, page) = (Project::empty(), page("command.md"));
-    for command in ["init", "build", "compile", "prebuild", "report"] {
+    for command in ["init", "build", "compile", "prebuild", "report", "compile-commands"] {
         let help = project.gpukernel(command).arg("-h").succeeds().stdout;
         let flags = help.split_whitespace().filter(|word| word.starts_with("--"));
         for flag in flags.map(|flag| flag.trim_end_matches('.')) {

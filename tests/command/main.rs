@@ -6,6 +6,7 @@ mod build_script;
 mod cache;
 mod diagnostics;
 mod docs;
+mod editors;
 mod faults;
 mod init;
 mod jobs;

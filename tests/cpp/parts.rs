@@ -112,7 +112,10 @@ fn a_gpu_image_has_each_kernel_and_variable_once() {
     let of_amd = kernels(&project, "gfx942");
     assert!(of_amd.iter().all(|it| it.resources.is_some()));
     assert_eq!(Vec::from_iter(of_amd.iter().map(|it| it.shared_bytes)), [0, 0, 0, 16, 0, 0, 0]);
-    llvm_tool("llvm-as").arg("-o/dev/null").arg(project.path(SET).join("k/sm_80.ll")).succeeds();
+    llvm_tool("llvm-as")
+        .arg("--disable-output")
+        .arg(project.path(SET).join("k/sm_80.ll"))
+        .succeeds();
 
     let report = project.gpukernel("report --only sm_80 --format json").succeeds().messages();
     assert_eq!(report.iter().filter(|it| it["registers"].as_u64() > Some(0)).count(), 7);

@@ -1,13 +1,19 @@
 //! Packs the command for machines that have no LLVM.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::process::{Result, Run, VERSION, cargo, clear, command, repository, target_dir};
+use crate::process::{Result, Run, VERSION, cargo, clear, command, target_dir};
 
-/// The shared libraries that even a minimal Debian has, as its package manager needs them.
-const ALWAYS_THERE: &[&str] =
-    &["ld-linux", "libc.", "libm.", "libffi.", "libgcc_s.", "libstdc++.", "libz.", "libzstd."];
+/// The parts of the C library.
+const ALWAYS_THERE: [&str; 3] = ["ld-linux", "libc.", "libm."];
+
+/// The glibc of Ubuntu 22.04 is 2.35.
+const NEWEST_GLIBC: u32 = 35;
+
+/// What a crate with kernels depends on. `init` finds these beside the command.
+pub(crate) const USERS_CRATES: [&str; 5] =
+    ["gpukernel-model", "gpukernel-macros", "gpukernel-device", "gpukernel", "gpukernel-build"];
 
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash", "cargo-gpukernel.bash"),
@@ -17,20 +23,29 @@ const COMPLETIONS: [(&str, &str); 3] = [
 
 pub(crate) fn run(_: &[String]) -> Result<()> {
     cargo("build --release --locked --package cargo-gpukernel").run()?;
+    let built = target_dir().join("release/cargo-gpukernel");
+    let archive = pack(&built, &target_dir().join("dist"), "gzip -9")?;
+    eprintln!("Packed {} ({} MB)", archive.display(), archive.metadata()?.len() / 1_000_000);
+    Ok(())
+}
+
+/// Makes an archive of the command `built` in the folder `dist`, with its checksum beside it.
+pub(crate) fn pack(built: &Path, dist: &Path, compressor: &str) -> Result<PathBuf> {
     let name = format!("cargo-gpukernel-{VERSION}-{}-{}", env::consts::ARCH, env::consts::OS);
-    let dist = target_dir().join("dist");
     let folder = dist.join(&name);
     clear(&folder)?;
 
     let binary = folder.join("cargo-gpukernel");
-    command("strip", "-o").arg(&binary).arg(target_dir().join("release/cargo-gpukernel")).run()?;
+    command("strip", "-o").arg(&binary).arg(built).run()?;
     check_libraries(&binary)?;
-    for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
-        fs::copy(repository().join(file), folder.join(file))?;
+    command("cp", "-r README.md docs LICENSE-APACHE LICENSE-MIT").arg(&folder).run()?;
+    // Both are inside the binary.
+    for (package, name) in [("llvm-22-dev", "LICENSE-LLVM"), ("libstdc++6", "LICENSE-GCC")] {
+        fs::copy(format!("/usr/share/doc/{package}/copyright"), folder.join(name))
+            .map_err(|cause| format!("cannot copy the licence of Debian's {package}: {cause}"))?;
     }
-    // LLVM, MLIR and LLD are inside the binary.
-    fs::copy("/usr/share/doc/llvm-22-dev/copyright", folder.join("LICENSE-LLVM"))
-        .map_err(|cause| format!("cannot copy LLVM's licence from Debian's package: {cause}"))?;
+    fs::create_dir(folder.join("crates"))?;
+    command("cp", "-r Cargo.toml README.md").args(USERS_CRATES).arg(folder.join("crates")).run()?;
     fs::create_dir(folder.join("completions"))?;
     for (shell, file) in COMPLETIONS {
         fs::write(
@@ -40,20 +55,24 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     }
 
     let archive = format!("{name}.tar.gz");
-    let tar = "--create --gzip --sort=name --owner=0 --group=0 --mtime=@0 --file";
-    command("tar", tar).args([&archive, &name]).current_dir(&dist).run()?;
-    let checksum = command("sha256sum", &archive).current_dir(&dist).read()?;
+    let tar = "--create --sort=name --owner=0 --group=0 --mtime=@0 --use-compress-program";
+    command("tar", tar).args([compressor, "--file", &archive, &name]).current_dir(dist).run()?;
+    let checksum = command("sha256sum", &archive).current_dir(dist).read()?;
     fs::write(dist.join(format!("{archive}.sha256")), checksum)?;
-    eprintln!("Packed {}", dist.join(archive).display());
-    Ok(())
+    Ok(dist.join(archive))
 }
 
-/// Fails if `binary` needs a shared library that a machine without LLVM may lack.
+/// Fails if `binary` needs more than a C library as old as Ubuntu 22.04's.
 pub(crate) fn check_libraries(binary: &Path) -> Result<()> {
     let headers = command("objdump", "--private-headers").arg(binary).read()?;
-    let mut needed =
+    let needed =
         headers.lines().filter_map(|line| line.trim().strip_prefix("NEEDED")).map(str::trim);
-    match needed.find(|library| !ALWAYS_THERE.iter().any(|name| library.starts_with(name))) {
+    let others = needed.filter(|library| !ALWAYS_THERE.iter().any(|it| library.starts_with(it)));
+    let too_new = headers.split_whitespace().filter(|word| {
+        let minor = word.strip_prefix("GLIBC_2.").and_then(|it| it.split('.').next()?.parse().ok());
+        minor > Some(NEWEST_GLIBC) || word.starts_with("GLIBC_ABI")
+    });
+    match others.chain(too_new).next() {
         Some(library) => Err(format!("{} needs {library}", binary.display()).into()),
         None => Ok(()),
     }

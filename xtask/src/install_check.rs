@@ -3,39 +3,38 @@
 //! It builds without optimisation and in the checkout's target folder, so that only our own crates
 //! are compiled again. The next build in the checkout compiles those once more.
 
+mod archive;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs};
 
-use crate::dist::check_libraries;
+use crate::dist::{USERS_CRATES, check_libraries};
 use crate::process::{
     Result, Run, VERSION, cargo, clear, command, downstream, repository, target_dir,
 };
 
-const CRATES: [&str; 7] = [
-    "gpukernel-model",
-    "gpukernel-macros",
-    "gpukernel-device",
-    "gpukernel",
-    "gpukernel-build",
-    "gpukernel-compiler",
-    "cargo-gpukernel",
-];
+fn crates() -> impl Iterator<Item = &'static str> {
+    USERS_CRATES.into_iter().chain(["gpukernel-compiler", "cargo-gpukernel"])
+}
 
 pub(crate) fn run(_: &[String]) -> Result<()> {
     let scratch = env::temp_dir().join(format!("gpukernel-install-check-{}", process::id()));
     // Cargo would take the checkout's build of our crates for that of a clone.
     forget_our_crates()?;
-    let outcome = from_git(&Stranger::new(scratch.join("git"))?)
-        .and_then(|()| from_packages(&Stranger::new(scratch.join("packages"))?));
+    let stranger = |name| Stranger::new(scratch.join(name));
+    let outcome =
+        from_git(&stranger("git")?).and_then(|()| from_packages(&stranger("packages")?)).and_then(
+            |()| archive::check(&scratch.join("git/bin/cargo-gpukernel"), &stranger("archive")?),
+        );
     forget_our_crates()?;
     fs::remove_dir_all(scratch)?;
     outcome
 }
 
-fn our_crates() -> [String; 7] {
-    CRATES.map(|name| format!("--package={name}"))
+fn our_crates() -> impl Iterator<Item = String> {
+    crates().map(|name| format!("--package={name}"))
 }
 
 fn forget_our_crates() -> Result<()> {
@@ -60,7 +59,7 @@ fn from_git(stranger: &Stranger) -> Result<()> {
 fn from_packages(stranger: &Stranger) -> Result<()> {
     cargo("package --no-verify --allow-dirty --quiet").args(our_crates()).run()?;
     let mut patches = "[patch.crates-io]\n".to_owned();
-    for name in CRATES {
+    for name in crates() {
         let folder = format!("{name}-{VERSION}");
         let archive = target_dir().join(format!("package/{folder}.crate"));
         command("tar", "--extract --touch --file")
@@ -106,6 +105,7 @@ impl Stranger {
             .args(["--root".as_ref(), &*self.home, "--target-dir".as_ref(), &target_dir()])
             .current_dir(&self.home)
             .env("PATH", &self.path)
+            .env_remove("LLVM_SYS_221_PREFIX")
             .run()?;
         check_libraries(&self.home.join("bin/cargo-gpukernel"))
     }

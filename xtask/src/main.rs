@@ -2,9 +2,11 @@
 
 mod answers;
 mod bench;
+mod conda;
 mod corpus;
 mod crates;
 mod dist;
+mod hosts;
 mod install_check;
 mod lint;
 mod nvidia;
@@ -12,6 +14,7 @@ mod process;
 mod published;
 mod setup;
 mod translation;
+mod tutorial;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -36,9 +39,10 @@ const TASKS: &[(&str, &str, Task)] = &[
     ("translation", "build the same crates for AMD and the cpu", translation::run),
     ("answers", "run their kernels on the cpu; arguments go to `cargo test`", answers::run),
     ("dist", "pack a stripped release binary into target/dist", dist::run),
+    ("hosts", "check a prebuilt crate for Windows and macOS, and run it for AArch64", hosts::run),
     (
         "install-check",
-        "install from Git and from the packaged crates, and use each",
+        "install from Git, the packaged crates and the archive, and use each",
         install_check::run,
     ),
 ];

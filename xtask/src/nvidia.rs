@@ -6,7 +6,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::bench::write_package;
-use crate::process::{Result, Run, cargo, command, target_dir};
+use crate::conda;
+use crate::process::{Result, Run, cargo, command};
 
 /// The nvcc of the toolkit that `sdk install` takes its files from.
 const NVCC_PACKAGES: &str = "cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev cuda-cccl";
@@ -16,15 +17,8 @@ pub(crate) fn nvcc() -> Result<PathBuf> {
     if let Some(path) = env::var_os("NVCC") {
         return Ok(path.into());
     }
-    let prefix = target_dir().join("nvcc");
-    let nvcc = prefix.join("bin/nvcc");
-    if !nvcc.exists() {
-        eprintln!("Installing nvcc from conda-forge into {}", prefix.display());
-        let create = format!("create --quiet --yes --channel conda-forge {NVCC_PACKAGES} --prefix");
-        let created = command("micromamba", &create).arg(prefix).run();
-        created.map_err(|error| format!("{error}; install micromamba, or set NVCC to an nvcc"))?;
-    }
-    Ok(nvcc)
+    let prefix = conda::prefix("nvcc", NVCC_PACKAGES);
+    Ok(prefix.map_err(|error| format!("{error}, unless NVCC names an nvcc"))?.join("bin/nvcc"))
 }
 
 /// Has Cargo download a crate, through a package in `folder`, and gives where it is.

@@ -9,9 +9,9 @@ use crate::process::{Result, Run, cargo, clear, command, llvm_prefix, llvm_tool,
 const PACKAGES: &[&str] = &[
     // To build.
     "build-essential", "ca-certificates", "pkg-config", "libzstd-dev", "zlib1g-dev",
-    "llvm-22-dev", "libmlir-22-dev", "liblld-22-dev", "libpolly-22-dev", "libclang1-22",
+    "llvm-22-dev", "libmlir-22-dev", "liblld-22-dev", "libpolly-22-dev",
     // To test, lint and measure.
-    "clang-22", "clang-format-22", "clang-tidy-22", "lld-22", "llvm-22-tools", "mlir-22-tools",
+    "clang-22", "clangd-22", "clang-format-22", "clang-tidy-22", "lld-22", "llvm-22-tools", "mlir-22-tools",
     "ccache", "gdb", "git", "shellcheck", "time",
 ];
 
@@ -28,8 +28,8 @@ pub(crate) fn system() -> Result<()> {
         }
         let packages = PACKAGES.join(" ");
         return Err(format!(
-            "this is not Debian: install your system's like of {packages}, and set the variables \
-             in .cargo/config.toml to where LLVM 22 is"
+            "this is not Debian: install your system's like of {packages}, and set \
+             LLVM_SYS_221_PREFIX to where LLVM 22 is"
         )
         .into());
     };

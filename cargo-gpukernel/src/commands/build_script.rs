@@ -8,7 +8,7 @@ use gpukernel_build::shared::protocol::{self, Request, Response};
 use gpukernel_model::{Diagnostic, Options};
 use serde::Deserialize;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::out_dir::Owner;
 use crate::project::Project;
 use crate::session::{Effort, Goal, Session};
@@ -23,7 +23,17 @@ pub(super) fn run(
     shell.be_quiet();
     let variables = toolkit::variables().chain([environment::CHECKS]).map(Into::into).collect();
     let mut response = Response { variables, ..Response::default() };
-    let outcome = read(input).and_then(|request| answer(request, jobserver, &mut response, shell));
+    let outcome = read(input).and_then(|request| {
+        let (root, set_dir) = (request.root.clone(), request.out_dir.clone());
+        let outcome = answer(request, jobserver, &mut response, shell).map_err(|failure| {
+            if let Failure::Error(error) | Failure::Usage(error) = failure {
+                shell.diagnostic(&error);
+            }
+            Failure::Reported
+        });
+        super::check::leave(root, shell.take_shown(), outcome.is_ok().then_some(&set_dir));
+        outcome
+    });
     for paths in [&mut response.paths, &mut response.absent] {
         paths.retain(|path| path.to_str().is_some());
     }

@@ -4,7 +4,7 @@ mod moving;
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gpukernel_build::shared::package::Package;
 use gpukernel_build::shared::{Fallible, cannot, paths, scan, set};
@@ -199,6 +199,12 @@ fn table_at<'a>(manifest: &'a mut DocumentMut, keys: &[&str]) -> Option<&'a mut 
     item?.as_table_like_mut()
 }
 
+/// The folder of crates that lies beside this command in its archive.
+fn crates_of_archive() -> Option<PathBuf> {
+    let crates = std::env::current_exe().ok()?.with_file_name("crates");
+    crates.join("gpukernel-build/Cargo.toml").is_file().then_some(crates)
+}
+
 fn dependency(name: &str, root: &Path, args: &Init) -> Fallible<Value> {
     let version = env!("CARGO_PKG_VERSION");
     let source = match (&args.git, &args.path) {
@@ -218,7 +224,10 @@ fn dependency(name: &str, root: &Path, args: &Init) -> Fallible<Value> {
                 if checkout.is_absolute() { as_given } else { paths::name_from(root, &folder) },
             )
         }
-        (None, None) => return Ok(version.into()),
+        (None, None) => match crates_of_archive() {
+            Some(crates) => ("path", crates.join(name).to_string_lossy().into_owned()),
+            None => return Ok(version.into()),
+        },
     };
     // `cargo package` refuses a dependency that has no version.
     Ok(InlineTable::from_iter([("version", version.to_owned()), source]).into())

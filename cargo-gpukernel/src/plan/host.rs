@@ -45,7 +45,7 @@ impl Planner<'_> {
         if let Some((first, other)) = odd.or(by_arch.map(|&&it| (*translated[0], it))) {
             let (name, [a, b]) = (&found.info.name, [first, other].map(|it| it.target.chip()));
             let error = Diagnostic::error(format!("`{name}` has one host side, but {a} and {b} read its source differently"))
-                .note("`host-code`, `cuda-arch`, `defines`, `include-dirs` and `clang-args` must be the same for all its targets")
+                .note("`host-code`, `defines`, `include-dirs` and `clang-args` must be the same for all its targets, and `cuda-arch` for all that have it")
                 .help("let device code test `__CUDA_ARCH__`, `__AMDGCN__` or `__GPUKERNEL_CPU__`");
             self.report(error.at(other.location.clone()));
         }

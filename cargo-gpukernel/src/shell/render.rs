@@ -71,7 +71,7 @@ fn read_line(file: &str, number: usize) -> Option<String> {
 }
 
 /// The string or word that starts at `column`; for column 0, the whole line.
-fn token_at(line: &str, column: u32) -> Range<usize> {
+pub(crate) fn token_at(line: &str, column: u32) -> Range<usize> {
     let Some(start) = (column as usize).checked_sub(1) else {
         return line.len() - line.trim_start().len()..line.len();
     };

@@ -10,6 +10,9 @@ use serde_json::Value;
 
 use super::{Fallible, cannot, digest};
 
+/// What a build script calls the set in its `OUT_DIR`.
+pub const IN_OUT_DIR: &str = "gpukernel-set";
+
 /// A manifest and the files that it names.
 #[derive(Clone, Debug, Default)]
 pub struct ArtifactSet {

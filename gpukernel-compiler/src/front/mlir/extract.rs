@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 use gpukernel_model::Diagnostic;
-use melior::ir::attribute::{ArrayAttribute, StringAttribute};
 use sha2::{Digest, Sha256};
 
 use super::ir::{Context, Module, Op, Value, element_count, has_debug_scope, symbol_path, text_of};
@@ -149,18 +148,15 @@ fn check_marks(root: Op<'_>) -> Outcome<()> {
 }
 
 fn name_params(kernel: Op<'_>, values: &[Value<'_>], names: &Names<'_>) {
-    let context = kernel.module().context().melior();
-    let names: Vec<_> = values
-        .iter()
-        .map(|&value| StringAttribute::new(context, &names.of(value).unwrap_or_default()).into())
-        .collect();
-    kernel.set_attribute(PARAM_NAMES, ArrayAttribute::new(context, &names));
+    let context = kernel.module().context();
+    let names = values.iter().map(|&value| context.string(&names.of(value).unwrap_or_default()));
+    kernel.set_attribute(PARAM_NAMES, context.array(names));
 }
 
 /// An empty module with the name of the file.
 fn named_after<'c>(context: &'c Context, source: &Source) -> Outcome<Module<'c>> {
     let module = Module::parse(context, b"gpu.module @file {} loc(unknown)")?;
-    module.root().set_location(melior::ir::Location::unknown(context.melior()));
+    module.root().set_location(context.nowhere());
     module.root().children()[0].set_text("sym_name", &source.stem());
     Ok(module)
 }

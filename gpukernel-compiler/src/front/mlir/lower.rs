@@ -7,12 +7,9 @@ use std::collections::HashMap;
 
 use gpukernel_model::{Backend, Diagnostic, Element};
 use inkwell::llvm_sys::LLVMLinkage::LLVMInternalLinkage;
-use melior::ir::ShapedTypeLike;
-use melior::ir::attribute::TypeAttribute;
-use melior::ir::r#type::MemRefType;
 
 use super::extract::{Extracted, is_public};
-use super::ir::{Context, Module, Op};
+use super::ir::{Context, MemRefType, Module, Op};
 use super::lowering::{Lowering, Settings};
 use super::{position, rewrite, signature, support, types};
 use crate::front::Request;
@@ -90,8 +87,8 @@ pub(super) fn lower(
 
 /// What a `memref.global` holds, as a kernel's parameter would have it.
 fn element(global: Op<'_>, index_bits: u32) -> Option<Element> {
-    let ty = TypeAttribute::try_from(global.attribute("type")?).ok()?.value();
-    types::element(MemRefType::try_from(ty).ok()?.element(), index_bits)
+    let ty = global.attribute("type")?.as_type()?;
+    types::element(MemRefType::of(ty)?.element(), index_bits)
 }
 
 /// Whether an operation's expansion goes by way of a NaN or an infinity, even for finite numbers.

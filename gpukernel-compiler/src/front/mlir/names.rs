@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::ir::{Value, name_of};
+use super::ir::Value;
 use super::position;
 
 /// The lines of a source, or none if it is bytecode.
@@ -19,10 +19,7 @@ impl<'a> Names<'a> {
 
     /// What the source calls `value`, unless that is only a number such as `%0` or `%arg0`.
     pub(super) fn of(&self, value: Value<'_>) -> Option<String> {
-        let name = self.written(value).or_else(|| {
-            let location = Some(value.location()).filter(|location| location.is_name())?;
-            Some(name_of(location.name_value()))
-        })?;
+        let name = self.written(value).or_else(|| value.location().as_name())?;
         let is_number = name.trim_start_matches("arg").bytes().all(|byte| byte.is_ascii_digit());
         (!is_number).then_some(name)
     }

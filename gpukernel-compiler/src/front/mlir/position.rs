@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use gpukernel_model::Location;
-use melior::ir::Location as MlirLocation;
 
-use super::ir::{Op, has_debug_scope, name_of};
+use super::ir::{Location as MlirLocation, Op, has_debug_scope};
 
 /// What MLIR calls a buffer that it was given no name for: the source itself.
 fn is_own(file: &str) -> bool {
@@ -14,22 +13,12 @@ fn is_own(file: &str) -> bool {
 
 /// The innermost position in a location, which may be named, fused or a chain of calls.
 pub(super) fn of(location: MlirLocation<'_>) -> Option<Location> {
-    if location.is_file_line_col_range() {
-        let file = name_of(location.file_line_col_range_filename());
-        let line = u32::try_from(location.file_line_col_range_start_line())
-            .ok()
-            .filter(|&line| line != 0)?;
-        let column = u32::try_from(location.file_line_col_range_start_column()).unwrap_or(0);
-        Some(Location { file: (!is_own(&file)).then_some(file), line, column })
-    } else if location.is_name() {
-        of(location.name_child_location())
-    } else if location.is_call_site() {
-        of(location.call_site_callee()).or_else(|| of(location.call_site_caller()))
-    } else if location.is_fused() {
-        (0..location.fused_num_locations()).find_map(|index| of(location.fused_location(index)))
-    } else {
-        None
-    }
+    let Some((file, line, column)) = location.as_position() else {
+        return location.parts().into_iter().find_map(of);
+    };
+    let line = u32::try_from(line).ok().filter(|&line| line != 0)?;
+    let column = u32::try_from(column).unwrap_or(0);
+    Some(Location { file: (!is_own(&file)).then_some(file), line, column })
 }
 
 impl Op<'_> {
@@ -56,7 +45,7 @@ pub(super) fn operations(root: Op<'_>) -> BTreeMap<Location, String> {
 /// Gives each operation a plain position that names its file, for the line tables. A module that
 /// brings debug information of its own is left as it is.
 pub(super) fn name_files(root: Op<'_>, own_name: &str) {
-    let context = root.module().context().melior();
+    let context = root.module().context();
     let ops = root.walk();
     let has_scope = |op: &Op<'_>| op.name() == "llvm.func" && has_debug_scope(op.location());
     if ops.iter().any(has_scope) {
@@ -65,11 +54,6 @@ pub(super) fn name_files(root: Op<'_>, own_name: &str) {
     for op in ops {
         let Location { file, line, column } =
             op.position().unwrap_or(Location { file: None, line: 0, column: 0 });
-        op.set_location(MlirLocation::new(
-            context,
-            file.as_deref().unwrap_or(own_name),
-            line as usize,
-            column as usize,
-        ));
+        op.set_location(context.location(file.as_deref().unwrap_or(own_name), line, column));
     }
 }

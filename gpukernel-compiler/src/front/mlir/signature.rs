@@ -9,13 +9,13 @@ mod rebuild;
 use gpukernel_model::{
     Access, CallingConvention, Diagnostic, LaunchBounds, Layout, Memref, ParamType, Pointee, Role,
 };
-use melior::ir::attribute::{IntegerAttribute, TypeAttribute};
-use melior::ir::r#type::{FunctionType, MemRefType};
-use melior::ir::{Attribute, ShapedTypeLike, TypeLike};
 
 use self::rebuild::rebuild;
 use super::extract::{DYNAMIC_SHARED_BYTES, PARAM_NAMES, is_kernel};
-use super::ir::{Kind, Op, Value, entries, is_contiguous, strides_and_offset, text_of};
+use super::ir::{
+    Attribute, Kind, MemRefType, Op, Type, Value, entries, is_contiguous, strides_and_offset,
+    text_of,
+};
 use super::lowering::Lowering;
 use super::types::{self, Space};
 use crate::Outcome;
@@ -81,17 +81,15 @@ pub(super) fn lower_all(
 /// On a kernel, once it has been described.
 pub(super) const KERNEL: &str = "gpukernel.kernel";
 
-fn function_type(function: Op<'_>) -> Option<FunctionType<'_>> {
-    FunctionType::try_from(
-        TypeAttribute::try_from(function.attribute("function_type")?).ok()?.value(),
-    )
-    .ok()
+/// How many inputs it has, and its results.
+fn function_type(function: Op<'_>) -> Option<(usize, Vec<Type<'_>>)> {
+    function.attribute("function_type")?.as_type()?.as_function()
 }
 
 /// A function's arguments, without the attributions that follow them in a `gpu.func`.
 fn inputs(function: Op<'_>) -> Vec<Value<'_>> {
     let mut arguments = function.body().map(|body| body.arguments()).unwrap_or_default();
-    arguments.truncate(function_type(function).map_or(usize::MAX, |ty| ty.input_count()));
+    arguments.truncate(function_type(function).map_or(usize::MAX, |(inputs, _)| inputs));
     arguments
 }
 
@@ -130,7 +128,7 @@ fn params<'m>(
                 .at(position.or(kernel.position()))
         };
 
-        if let Ok(memref) = MemRefType::try_from(ty) {
+        if let Some(memref) = MemRefType::of(ty) {
             let is_descriptor =
                 lowering.settings.calling_convention == CallingConvention::Descriptor;
             let attributes = &mut param.passed[0].1;
@@ -187,7 +185,7 @@ fn pass_memref<'m>(
             ));
         }
     };
-    let shape = types::shape(&memref);
+    let shape = memref.shape();
     let is_contiguous = is_contiguous(memref);
 
     let dimensions = || 0..shape.len() as u32;
@@ -229,7 +227,7 @@ fn pass_memref<'m>(
 fn pointee(attributes: &[(String, Attribute<'_>)]) -> Pointee {
     let find =
         |wanted: &str| attributes.iter().find(|(name, _)| name == wanted).map(|&(_, value)| value);
-    let number = |name| Some(IntegerAttribute::try_from(find(name)?).ok()?.value() as u64);
+    let number = |name| Some(find(name)?.as_integer()? as u64);
     Pointee {
         access: match (find("llvm.readonly"), find("llvm.writeonly")) {
             (Some(_), _) => Access::Read,

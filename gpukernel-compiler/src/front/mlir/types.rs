@@ -1,21 +1,9 @@
 //! What MLIR's types are made of, and what the manifest calls them.
 
 use gpukernel_model::{Element, Scalar};
-use melior::ir::attribute::IntegerAttribute;
-use melior::ir::r#type::{DimSize, MemRefType};
-use melior::ir::{ShapedTypeLike, Type};
 
-use super::ir::{Kind, keyword_of, vector_shape};
+use super::ir::{Kind, MemRefType, Type, keyword_of, vector_shape};
 use crate::interface::Float;
-
-/// The size in each dimension, with `None` for each that is dynamic.
-pub(super) fn shape<'c>(shaped: &impl ShapedTypeLike<'c>) -> Vec<Option<u64>> {
-    let size = |dimension| match shaped.dim_size(dimension) {
-        Ok(DimSize::Static(size)) => Some(size),
-        _ => None,
-    };
-    (0..shaped.rank()).map(size).collect()
-}
 
 /// The scalar type of a vector and its shape. Any other type is its own scalar, and has no shape.
 pub(super) fn lanes(ty: Type<'_>) -> (Type<'_>, Option<Vec<u64>>) {
@@ -74,7 +62,7 @@ impl Space {
     /// `None` for a memory space that a vendor's dialect defines.
     pub(super) fn of(memref: MemRefType<'_>) -> Option<Self> {
         let Some(space) = memref.memory_space() else { return Some(Self::Flat) };
-        let number = IntegerAttribute::try_from(space).ok().map(|number| number.value());
+        let number = space.as_integer();
         Some(match (number, keyword_of(space).as_deref()) {
             (Some(0), _) => Self::Flat,
             (Some(1), _) | (_, Some("global")) => Self::Global,

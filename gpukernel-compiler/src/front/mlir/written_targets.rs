@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 
 use gpukernel_model::{Backend, Diagnostic, Options};
-use melior::ir::attribute::IntegerAttribute;
-use melior::ir::{Attribute, AttributeLike};
 
-use super::ir::{Op, entries, items, target_fields, text_of};
+use super::ir::{Attribute, Op, entries, items, target_fields, text_of};
 use crate::{Outcome, WrittenTarget};
 
 /// The targets that a `gpu.module` lists.
@@ -28,19 +26,18 @@ fn read_one(target: Attribute<'_>) -> Result<WrittenTarget, String> {
     let backend = Backend::ALL.into_iter().find(is_named).ok_or_else(foreign)?;
 
     let abi = text("abi").map(|abi| abi.parse().map_err(|_| format!("`{abi}` is no `abi`")));
-    let level = field("O").and_then(|level| IntegerAttribute::try_from(level).ok());
+    let level = field("O").and_then(Attribute::as_integer);
     let mut options = Options {
         triple: text("triple"),
         target_features: text("features"),
-        opt_level: level.map(|level| level.value() as u8),
+        opt_level: level.map(|level| level as u8),
         abi: abi.transpose()?,
         link: field("link").into_iter().flat_map(items).filter_map(text_of).collect(),
         ..Options::default()
     };
     for (flag, value) in field("flags").map(entries).unwrap_or_default() {
         // MLIR asks only whether a flag is there, so `ftz = false` would turn it on.
-        let on = value.is_unit()
-            || IntegerAttribute::try_from(value).is_ok_and(|value| value.value() != 0);
+        let on = value.is_unit() || value.as_integer().is_some_and(|value| value != 0);
         match (flag.as_str(), backend) {
             ("fast", _) => options.fast_math = Some(on),
             ("ftz", Backend::Nvvm) => options.ftz = Some(on),

@@ -1,25 +1,31 @@
-//! Reading attributes. `melior` reads an empty string unsoundly, and refuses one that is not UTF-8.
+//! Reading attributes.
 
-use melior::ir::attribute::DictionaryAttribute;
-use melior::ir::{Attribute, AttributeLike, Identifier};
-use mlir_sys::*;
+use super::Attribute;
+use super::sys::*;
 
 /// The text of a string attribute.
 pub(in crate::front::mlir) fn text_of(attribute: Attribute<'_>) -> Option<String> {
     // SAFETY: it is a string attribute, whose bytes live as long as the context.
-    attribute.is_string().then(|| unsafe { copy(mlirStringAttrGetValue(attribute.to_raw())) })
+    attribute.is_string().then(|| unsafe { mlirStringAttrGetValue(attribute.to_raw()).text() })
 }
 
-pub(in crate::front::mlir) fn name_of(identifier: Identifier<'_>) -> String {
-    // SAFETY: an identifier's bytes live as long as the context.
-    unsafe { copy(mlirIdentifierStr(identifier.to_raw())) }
+/// # Safety
+///
+/// Its context outlives the result.
+pub(super) unsafe fn entry<'c>(named: MlirNamedAttribute) -> (String, Attribute<'c>) {
+    // SAFETY: the caller's promise.
+    unsafe { (mlirIdentifierStr(named.name).text(), Attribute::from_raw(named.attribute)) }
 }
 
 /// The entries of a dictionary.
 pub(in crate::front::mlir) fn entries(dictionary: Attribute<'_>) -> Vec<(String, Attribute<'_>)> {
-    let Ok(dictionary) = DictionaryAttribute::try_from(dictionary) else { return Vec::new() };
-    let entries = (0..dictionary.len()).filter_map(|index| dictionary.element(index).ok());
-    entries.map(|(name, value)| (name_of(name), value)).collect()
+    let raw = dictionary.to_raw();
+    // SAFETY: only a dictionary is asked for its length, and the indices are below that.
+    unsafe {
+        let length =
+            if mlirAttributeIsADictionary(raw) { mlirDictionaryAttrGetNumElements(raw) } else { 0 };
+        (0..length).map(|at| entry(mlirDictionaryAttrGetElement(raw, at))).collect()
+    }
 }
 
 /// The elements of an array. Any other attribute has none.
@@ -52,21 +58,9 @@ pub(in crate::front::mlir) fn symbol_path(reference: Attribute<'_>) -> Option<(S
     unsafe {
         mlirAttributeIsASymbolRef(raw).then(|| {
             (
-                copy(mlirSymbolRefAttrGetRootReference(raw)),
-                copy(mlirSymbolRefAttrGetLeafReference(raw)),
+                mlirSymbolRefAttrGetRootReference(raw).text(),
+                mlirSymbolRefAttrGetLeafReference(raw).text(),
             )
         })
     }
-}
-
-/// # Safety
-///
-/// `text` is empty, or points to as many bytes as it says.
-unsafe fn copy(text: MlirStringRef) -> String {
-    if text.length == 0 {
-        return String::new();
-    }
-    // SAFETY: the caller's promise.
-    let bytes = unsafe { std::slice::from_raw_parts(text.data.cast(), text.length) };
-    String::from_utf8_lossy(bytes).into_owned()
 }

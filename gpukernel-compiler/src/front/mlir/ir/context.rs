@@ -1,15 +1,14 @@
 //! A context with the dialects of device code, which collects MLIR's errors.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::ffi::c_void;
 use std::sync::Once;
 
 use gpukernel_model::Diagnostic;
-use melior::diagnostic::DiagnosticSeverity;
-use melior::dialect::DialectRegistry;
-use melior::ir::{Attribute, Type};
-use melior::utility::{register_all_dialects, register_all_llvm_translations, register_all_passes};
 
+use super::Location;
+use super::interned::printed;
+use super::sys::*;
 use crate::front::mlir::position;
 
 /// Loaded at once, so that a module's passes and checks do not depend on the files before it.
@@ -23,37 +22,43 @@ const DIALECTS: [&str; 17] = [
 const MAX_MESSAGE: usize = 400;
 
 pub(in crate::front::mlir) struct Context {
-    pub(super) inner: melior::Context,
-    errors: Rc<RefCell<Vec<Diagnostic>>>,
+    pub(super) raw: MlirContext,
+    /// Boxed, since the context holds its address.
+    errors: Box<RefCell<Vec<Diagnostic>>>,
+}
+
+unsafe extern "C" fn collect(said: MlirDiagnostic, errors: *mut c_void) -> MlirLogicalResult {
+    const ERROR: u32 = 0;
+    // SAFETY: MLIR passes a live diagnostic and the address that `Context::new` gave it, and the box
+    // outlives the context.
+    unsafe {
+        if mlirDiagnosticGetSeverity(said) == ERROR {
+            (*errors.cast::<RefCell<Vec<Diagnostic>>>()).borrow_mut().push(convert(said));
+        }
+    }
+    MlirLogicalResult { value: 1 }
 }
 
 impl Context {
     pub(crate) fn new() -> Self {
         static PASSES: Once = Once::new();
-        PASSES.call_once(register_all_passes);
-        let registry = DialectRegistry::new();
-        register_all_dialects(&registry);
-        let inner = melior::Context::new_with_registry(&registry, false);
-        register_all_llvm_translations(&inner);
-        // SAFETY: the context is alive.
-        unsafe { super::shim::gpukernel_mlir_prepare(inner.to_raw()) };
-        for dialect in DIALECTS {
-            inner.get_or_load_dialect(dialect);
-        }
-
-        let errors = Rc::<RefCell<Vec<Diagnostic>>>::default();
-        let sink = errors.clone();
-        inner.attach_diagnostic_handler(move |said| {
-            if matches!(said.severity(), DiagnosticSeverity::Error) {
-                sink.borrow_mut().push(convert(&said));
+        let errors = Box::<RefCell<Vec<Diagnostic>>>::default();
+        // SAFETY: the context copies the registry, and `collect` reads `errors` as what it is.
+        unsafe {
+            PASSES.call_once(|| mlirRegisterAllPasses());
+            let registry = mlirDialectRegistryCreate();
+            mlirRegisterAllDialects(registry);
+            let raw = mlirContextCreateWithRegistry(registry, false);
+            mlirDialectRegistryDestroy(registry);
+            mlirRegisterAllLLVMTranslations(raw);
+            super::shim::gpukernel_mlir_prepare(raw);
+            for dialect in DIALECTS {
+                mlirContextGetOrLoadDialect(raw, dialect.into());
             }
-            true
-        });
-        Self { inner, errors }
-    }
-
-    pub(crate) fn melior(&self) -> &melior::Context {
-        &self.inner
+            let address = std::ptr::from_ref(&*errors).cast_mut().cast();
+            mlirContextAttachDiagnosticHandler(raw, collect, address, None);
+            Self { raw, errors }
+        }
     }
 
     /// The errors since the last call; `otherwise`, if something failed without a word.
@@ -61,41 +66,38 @@ impl Context {
         let errors = self.errors.take();
         if errors.is_empty() { Diagnostic::error(otherwise).into() } else { errors }
     }
+}
 
-    /// An attribute that this crate spells out.
-    pub(crate) fn attribute(&self, text: &str) -> Attribute<'_> {
-        Attribute::parse(&self.inner, text).unwrap_or_else(|| panic!("`{text}` is no attribute"))
-    }
-
-    /// A type that this crate spells out.
-    pub(crate) fn ty(&self, text: &str) -> Type<'_> {
-        Type::parse(&self.inner, text).unwrap_or_else(|| panic!("`{text}` is no type"))
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: all that was made in it borrows it, and so is gone.
+        unsafe { mlirContextDestroy(self.raw) }
     }
 }
 
-fn convert(said: &melior::diagnostic::Diagnostic<'_>) -> Diagnostic {
-    let mut error = Diagnostic::error(without_ir(said)).at(position::of(said.location()));
-    for note in (0..said.note_count()).filter_map(|index| said.note(index).ok()) {
-        let text = without_ir(&note);
-        error = match position::of(note.location()) {
-            _ if text.starts_with("see current operation") => error,
-            Some(location) if Some(&location) != error.location.as_ref() => {
-                error.label(location, text)
-            }
-            _ => error.note(text),
-        };
-    }
-    error
+/// # Safety
+///
+/// `said` is alive.
+unsafe fn convert(said: MlirDiagnostic) -> Diagnostic {
+    // SAFETY: the caller's promise, and the indices are below the number of notes.
+    let mut parts = unsafe {
+        let notes = (0..mlirDiagnosticGetNumNotes(said)).map(|at| mlirDiagnosticGetNote(said, at));
+        [said].into_iter().chain(notes).map(|it| {
+            let text = without_ir(&printed(|write, to| mlirDiagnosticPrint(it, write, to)));
+            (text, position::of(Location::from_raw(mlirDiagnosticGetLocation(it))))
+        })
+    };
+    let (message, location) = parts.next().unwrap_or_default();
+    parts.fold(Diagnostic::error(message).at(location), |error, (text, location)| match location {
+        _ if text.starts_with("see current operation") => error,
+        Some(location) if Some(&location) != error.location.as_ref() => error.label(location, text),
+        _ => error.note(text),
+    })
 }
 
 /// A message up to where it starts to print operations.
-fn without_ir(said: &melior::diagnostic::Diagnostic<'_>) -> String {
-    use std::fmt::Write;
-    // A message that quotes bytes which are not UTF-8 fails to print, after the part that can.
-    let mut text = String::new();
-    if write!(text, "{said}").is_err() {
-        text.push('…');
-    }
+fn without_ir(said: &[u8]) -> String {
+    let text = String::from_utf8_lossy(said);
     let line = text.lines().next().unwrap_or_default();
     let line = line.split(" that was explicitly marked illegal").next().unwrap_or_default();
     match line.char_indices().nth(MAX_MESSAGE) {

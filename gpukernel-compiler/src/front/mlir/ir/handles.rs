@@ -2,14 +2,9 @@
 
 use std::iter::successors;
 
-use melior::ir::attribute::{
-    DenseI32ArrayAttribute, DenseI64ArrayAttribute, IntegerAttribute, StringAttribute,
-};
-use melior::ir::{Attribute, AttributeLike, Identifier, Location, Type, TypeLike};
-use mlir_sys::*;
-
-use super::module::string_ref;
-use super::{Module, items, keyword_of, name_of, text_of};
+use super::attributes::entry;
+use super::sys::*;
+use super::{Attribute, Location, Module, Type, items, keyword_of, text_of};
 
 macro_rules! handle {
     ($name:ident, $raw:ty, nullable) => {
@@ -62,8 +57,7 @@ impl<'m> Op<'m> {
 
     pub(crate) fn name(self) -> &'m str {
         // SAFETY: the operation is alive, and its name lives as long as the context.
-        unsafe { melior::StringRef::from_raw(mlirIdentifierStr(mlirOperationGetName(self.raw))) }
-            .as_str()
+        str::from_utf8(unsafe { mlirIdentifierStr(mlirOperationGetName(self.raw)).bytes() })
             .unwrap_or_default()
     }
 
@@ -149,7 +143,7 @@ impl<'m> Op<'m> {
     pub(crate) fn attribute(self, name: &str) -> Option<Attribute<'m>> {
         // SAFETY: the operation is alive, and a missing attribute is null.
         unsafe {
-            Attribute::from_option_raw(mlirOperationGetAttributeByName(self.raw, string_ref(name)))
+            Attribute::from_option_raw(mlirOperationGetAttributeByName(self.raw, name.into()))
         }
     }
 
@@ -159,8 +153,7 @@ impl<'m> Op<'m> {
         unsafe {
             let named = (0..mlirOperationGetNumDiscardableAttributes(self.raw))
                 .map(|at| mlirOperationGetDiscardableAttribute(self.raw, at));
-            let name = |raw| name_of(Identifier::from_raw(raw));
-            named.map(|it| (name(it.name), Attribute::from_raw(it.attribute))).collect()
+            named.map(|it| entry(it)).collect()
         }
     }
 
@@ -173,30 +166,17 @@ impl<'m> Op<'m> {
     }
 
     pub(crate) fn integer(self, name: &str) -> Option<i64> {
-        let integer = IntegerAttribute::try_from(self.attribute(name)?).ok()?;
-        let ty = integer.r#type();
-        // SAFETY: it is an integer type.
-        (ty.is_index() || unsafe { mlirIntegerTypeGetWidth(ty.to_raw()) } <= 64)
-            .then(|| integer.value())
+        self.attribute(name)?.as_integer()
     }
 
     pub(crate) fn integers(self, name: &str) -> Option<Vec<i32>> {
-        let array = DenseI32ArrayAttribute::try_from(self.attribute(name)?).ok()?;
-        (0..array.len()).map(|index| array.element(index).ok()).collect()
+        self.attribute(name)?.as_dense()?.into_iter().map(|it| it.try_into().ok()).collect()
     }
 
     /// A list of 64-bit numbers, whether it is dense or not.
     pub(crate) fn longs(self, name: &str) -> Vec<i64> {
-        match self.attribute(name).map(DenseI64ArrayAttribute::try_from) {
-            Some(Ok(array)) => {
-                (0..array.len()).filter_map(|index| array.element(index).ok()).collect()
-            }
-            _ => self
-                .array(name)
-                .into_iter()
-                .filter_map(|it| Some(IntegerAttribute::try_from(it).ok()?.value()))
-                .collect(),
-        }
+        let listed = || self.array(name).into_iter().filter_map(Attribute::as_integer).collect();
+        self.attribute(name).and_then(Attribute::as_dense).unwrap_or_else(listed)
     }
 
     pub(crate) fn array(self, name: &str) -> Vec<Attribute<'m>> {
@@ -208,20 +188,18 @@ impl<'m> Op<'m> {
         keyword_of(self.attribute(name)?)
     }
 
-    pub(crate) fn set_attribute(self, name: &str, attribute: impl Into<Attribute<'m>>) {
+    pub(crate) fn set_attribute(self, name: &str, attribute: Attribute<'m>) {
         // SAFETY: the operation is alive, and so is the attribute's context.
-        unsafe {
-            mlirOperationSetAttributeByName(self.raw, string_ref(name), attribute.into().to_raw())
-        }
+        unsafe { mlirOperationSetAttributeByName(self.raw, name.into(), attribute.to_raw()) }
     }
 
     pub(crate) fn set_text(self, name: &str, text: &str) {
-        self.set_attribute(name, StringAttribute::new(self.module.context().melior(), text));
+        self.set_attribute(name, self.module.context().string(text));
     }
 
     pub(crate) fn remove_attribute(self, name: &str) {
         // SAFETY: the operation is alive.
-        unsafe { mlirOperationRemoveAttributeByName(self.raw, string_ref(name)) };
+        unsafe { mlirOperationRemoveAttributeByName(self.raw, name.into()) };
     }
 
     pub(crate) fn set_operand(self, index: usize, value: Value<'m>) {

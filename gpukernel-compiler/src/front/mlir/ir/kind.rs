@@ -1,9 +1,7 @@
 //! What a type that is no vector and no memref is.
 
-use melior::ir::{Type, TypeLike};
-use mlir_sys::*;
-
-use super::module::string_ref;
+use super::Type;
+use super::sys::*;
 use crate::interface::Float;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,7 +49,7 @@ impl<'c> Kind<'c> {
                 () if mlirTypeIsANVGPUTensorMapDescriptorType(raw) => Self::TensorMap,
                 () if mlirDialectEqual(
                     mlirTypeGetDialect(raw),
-                    mlirContextGetOrLoadDialect(mlirTypeGetContext(raw), string_ref("llvm")),
+                    mlirContextGetOrLoadDialect(mlirTypeGetContext(raw), "llvm".into()),
                 ) =>
                 {
                     Self::Llvm

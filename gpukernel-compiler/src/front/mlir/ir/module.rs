@@ -2,13 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use melior::StringRef;
-use melior::ir::Location;
-use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use melior::pass::PassManager;
-use melior::utility::parse_pass_pipeline;
-use mlir_sys::*;
-
+use super::interned::printed;
+use super::sys::*;
 use super::{Context, Op};
 use crate::Outcome;
 use crate::llvm::{LlvmContext, Unit};
@@ -16,15 +11,15 @@ use crate::llvm::{LlvmContext, Unit};
 /// A `builtin.module` that nothing else contains.
 pub(in crate::front::mlir) struct Module<'c> {
     context: &'c Context,
-    inner: melior::ir::Module<'c>,
+    raw: MlirModule,
     /// Operations that are in no block, and that handles may still point into.
     detached: RefCell<Vec<MlirOperation>>,
     numbers: Cell<usize>,
 }
 
 impl<'c> Module<'c> {
-    fn new(context: &'c Context, inner: melior::ir::Module<'c>) -> Self {
-        Self { context, inner, detached: RefCell::default(), numbers: Cell::default() }
+    fn new(context: &'c Context, raw: MlirModule) -> Self {
+        Self { context, raw, detached: RefCell::default(), numbers: Cell::default() }
     }
 
     /// Reads and verifies text or bytecode. Locations in it have no file name.
@@ -33,16 +28,16 @@ impl<'c> Module<'c> {
         let text = MlirStringRef { data: terminated.as_ptr().cast(), length: bytes.len() };
         // SAFETY: the bytes outlive the call and end in the NUL that the lexer looks for. The result
         // is null or a module that is now ours.
-        let inner = unsafe {
-            melior::ir::Module::from_option_raw(mlirModuleCreateParse(context.inner.to_raw(), text))
-        };
-        let inner =
-            inner.ok_or_else(|| context.take_errors("this is not MLIR that MLIR 22 can read"))?;
-        Ok(Self::new(context, inner))
+        let raw = unsafe { mlirModuleCreateParse(context.raw, text) };
+        match raw.ptr.is_null() {
+            true => Err(context.take_errors("this is not MLIR that MLIR 22 can read")),
+            false => Ok(Self::new(context, raw)),
+        }
     }
 
     pub(crate) fn empty(context: &'c Context) -> Self {
-        Self::new(context, melior::ir::Module::new(Location::unknown(&context.inner)))
+        // SAFETY: the location is alive, and the module is ours.
+        Self::new(context, unsafe { mlirModuleCreateEmpty(context.nowhere().to_raw()) })
     }
 
     pub(crate) fn context(&self) -> &'c Context {
@@ -50,7 +45,8 @@ impl<'c> Module<'c> {
     }
 
     pub(crate) fn root(&self) -> Op<'_> {
-        Op::new(self.inner.as_operation().to_raw(), self)
+        // SAFETY: the module is alive.
+        Op::new(unsafe { mlirModuleGetOperation(self.raw) }, self)
     }
 
     /// A number that no earlier call gave.
@@ -92,17 +88,30 @@ impl<'c> Module<'c> {
     /// Runs passes, written as inside `builtin.module(…)` for `mlir-opt --pass-pipeline`.
     pub(crate) fn run(&mut self, passes: &str) -> Outcome<()> {
         self.sweep();
-        let manager = PassManager::new(&self.context.inner);
-        // Verifying costs as much as most passes, and `verify` sees their result in the end.
-        manager.enable_verifier(false);
-        parse_pass_pipeline(
-            manager.as_operation_pass_manager(),
-            &format!("builtin.module({passes})"),
-        )
-        .unwrap_or_else(|error| panic!("`{passes}` is no pipeline: {error}"));
-        manager
-            .run(&mut self.inner)
-            .map_err(|_| self.context.take_errors("one of MLIR's passes failed"))
+        let pipeline = format!("builtin.module({passes})");
+        // SAFETY: the module is alive, `&mut self` shows that no handle into it is left, and the
+        // manager is freed after its one use.
+        let result = unsafe {
+            let manager = mlirPassManagerCreate(self.context.raw);
+            // Verifying costs as much as most passes, and `verify` sees their result in the end.
+            mlirPassManagerEnableVerifier(manager, false);
+            let said = printed(|write, to| {
+                let own = mlirPassManagerGetAsOpPassManager(manager);
+                mlirParsePassPipeline(own, pipeline.as_str().into(), write, to);
+            });
+            assert!(
+                said.is_empty(),
+                "`{passes}` is no pipeline: {}",
+                String::from_utf8_lossy(&said)
+            );
+            let result = mlirPassManagerRunOnOp(manager, self.root().raw);
+            mlirPassManagerDestroy(manager);
+            result
+        };
+        match result.value {
+            0 => Err(self.context.take_errors("one of MLIR's passes failed")),
+            _ => Ok(()),
+        }
     }
 
     /// Applies pattern sets that MLIR offers through its transform dialect alone.
@@ -138,7 +147,8 @@ impl<'c> Module<'c> {
 
     pub(crate) fn verify(&mut self) -> Outcome<()> {
         self.sweep();
-        if self.inner.as_operation().verify() {
+        // SAFETY: the module is alive.
+        if unsafe { mlirOperationVerify(self.root().raw) } {
             Ok(())
         } else {
             Err(self.context.take_errors("this is not valid MLIR"))
@@ -147,22 +157,20 @@ impl<'c> Module<'c> {
 
     /// The IR without its locations.
     pub(crate) fn text(&self) -> String {
-        self.inner
-            .as_operation()
-            .to_string_with_flags(OperationPrintingFlags::new())
-            .unwrap_or_default()
+        // SAFETY: the module is alive, and the callback gets its own data.
+        let bytes = printed(|write, to| unsafe { mlirOperationPrint(self.root().raw, write, to) });
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     pub(crate) fn bytecode(&self) -> Vec<u8> {
-        self.inner.as_operation().write_bytecode()
+        // SAFETY: as for its text.
+        printed(|write, to| unsafe { mlirOperationWriteBytecode(self.root().raw, write, to) })
     }
 
     /// Translates `op`, a module of the LLVM dialect, to LLVM IR.
     pub(crate) fn translate<'s>(&self, op: Op<'_>, llvm: &'s LlvmContext) -> Outcome<Unit<'s>> {
         // SAFETY: the operation is alive, and the result is null or a new module in that context.
-        let unit = unsafe {
-            llvm.adopt(|context| mlirTranslateModuleToLLVMIR(op.raw, context.cast()).cast())
-        };
+        let unit = unsafe { llvm.adopt(|context| mlirTranslateModuleToLLVMIR(op.raw, context)) };
         unit.ok_or_else(|| {
             self.context.take_errors("MLIR's translation gave LLVM IR that is not valid")
         })
@@ -174,9 +182,7 @@ impl Drop for Module<'_> {
         // After an error, live operations may still use detached ones.
         self.root().drop_operands();
         self.sweep();
+        // SAFETY: it is ours, and no handle into it is left.
+        unsafe { mlirModuleDestroy(self.raw) }
     }
-}
-
-pub(super) fn string_ref(text: &str) -> MlirStringRef {
-    StringRef::new(text).to_raw()
 }

@@ -1,8 +1,55 @@
-//! What `melior` does not say of shaped types.
+//! Vectors and memrefs.
 
-use melior::ir::r#type::MemRefType;
-use melior::ir::{Type, TypeLike};
-use mlir_sys::*;
+use std::fmt;
+
+use super::sys::*;
+use super::{Attribute, Type};
+
+/// The type of a memref that has a rank.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::front::mlir) struct MemRefType<'c>(Type<'c>);
+
+impl<'c> MemRefType<'c> {
+    pub(crate) fn of(ty: Type<'c>) -> Option<Self> {
+        ty.is_mem_ref().then_some(Self(ty))
+    }
+
+    fn to_raw(self) -> MlirType {
+        self.0.to_raw()
+    }
+
+    pub(crate) fn rank(self) -> usize {
+        // SAFETY: it has a rank.
+        unsafe { mlirShapedTypeGetRank(self.to_raw()) as usize }
+    }
+
+    /// The size in each dimension, with `None` for each that is dynamic.
+    pub(crate) fn shape(self) -> Vec<Option<u64>> {
+        // SAFETY: the dimensions are below its rank.
+        let size = |at| unsafe { mlirShapedTypeGetDimSize(self.to_raw(), at as isize) };
+        (0..self.rank()).map(|at| size(at).try_into().ok()).collect()
+    }
+
+    pub(crate) fn has_static_shape(self) -> bool {
+        !self.shape().contains(&None)
+    }
+
+    pub(crate) fn element(self) -> Type<'c> {
+        // SAFETY: it is shaped.
+        unsafe { Type::from_raw(mlirShapedTypeGetElementType(self.to_raw())) }
+    }
+
+    pub(crate) fn memory_space(self) -> Option<Attribute<'c>> {
+        // SAFETY: it is a memref, whose space is null or of its context.
+        unsafe { Attribute::from_option_raw(mlirMemRefTypeGetMemorySpace(self.to_raw())) }
+    }
+}
+
+impl fmt::Display for MemRefType<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 /// The element type and the shape of a vector.
 pub(in crate::front::mlir) fn vector_shape(ty: Type<'_>) -> Option<(Type<'_>, Vec<u64>)> {

@@ -1,9 +1,7 @@
 //! The Rust side of `shim.cpp`.
 
-use melior::ir::{Attribute, AttributeLike, Location, Type, TypeLike};
-use mlir_sys::{MlirAttribute, MlirContext, MlirLocation, MlirOperation, MlirType};
-
-use super::text_of;
+use super::sys::{MlirAttribute, MlirContext, MlirLocation, MlirOperation, MlirType};
+use super::{Attribute, Location, Type, text_of};
 
 unsafe extern "C" {
     pub(super) fn gpukernel_mlir_prepare(context: MlirContext);

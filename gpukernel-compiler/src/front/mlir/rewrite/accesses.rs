@@ -3,12 +3,9 @@
 //! Its lowering takes one row of elements that lie side by side. In a memref with a stride they do
 //! not, and neither do those of less than a byte: a vector packs them, and a memref does not.
 
-use melior::ir::r#type::MemRefType;
-use melior::ir::{ShapedTypeLike, Type, TypeLike};
-
 use super::elements::{element, positions};
 use super::{Op, Outcome, Snippet, Value, op, text};
-use crate::front::mlir::ir::strides_and_offset;
+use crate::front::mlir::ir::{MemRefType, Type, strides_and_offset};
 use crate::front::mlir::types::{self, shape_of};
 
 /// Marks the access to one element of a gather or scatter that may have left its row.
@@ -43,7 +40,7 @@ impl<'m> Access<'m> {
         let name = op.name().strip_prefix("vector.")?;
         let mut operands = op.operands();
         let stored = (name == "store").then(|| operands.remove(0));
-        let memref_type = MemRefType::try_from(operands.first()?.ty()).ok()?;
+        let memref_type = MemRefType::of(operands.first()?.ty())?;
         let (indices, rest) = operands[1..].split_at_checked(memref_type.rank())?;
         let (reach, mask, data) = match (name, rest) {
             ("load" | "store", []) => (Reach::InPlace, None, stored),

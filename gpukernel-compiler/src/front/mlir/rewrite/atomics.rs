@@ -4,9 +4,9 @@
 //! (<https://github.com/llvm/llvm-project/issues/64493>), and cannot hold control flow.
 
 use gpukernel_model::Backend;
-use melior::ir::r#type::MemRefType;
 
 use super::{Lowering, Op, Outcome, Snippet, Value, op, text};
+use crate::front::mlir::ir::MemRefType;
 use crate::front::mlir::types;
 
 /// The numbers that MLIR 22 gives `mulf` and `muli` in `AtomicRMWKind`.
@@ -48,7 +48,7 @@ fn swap_loop<'m>(
 ) -> Outcome<(Value<'m>, Op<'m>)> {
     let (index, index_bits, ty) =
         (lowering.index_type(), lowering.settings.index_bits, op.results()[0].ty());
-    let described = MemRefType::try_from(place[0].ty()).ok().and_then(|memref| {
+    let described = MemRefType::of(place[0].ty()).and_then(|memref| {
         Some((
             types::descriptor(memref, index_bits)?,
             types::pointer(memref)?,

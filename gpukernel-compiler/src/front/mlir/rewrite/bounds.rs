@@ -3,13 +3,10 @@
 //! Each index is checked against its memref's shape. A view can claim any shape, so an access
 //! through one is also checked against the buffer that the view is of.
 
-use melior::ir::ShapedTypeLike;
-use melior::ir::r#type::MemRefType;
-
 use super::accesses::{Access, LEAVES_ROW};
 use super::origins::buffers;
 use super::{Function, Lowering, Op, Outcome, Snippet, Value, op, text};
-use crate::front::mlir::ir::strides_and_offset;
+use crate::front::mlir::ir::{MemRefType, strides_and_offset};
 use crate::front::mlir::types;
 
 /// The operations on one element, whose memref is followed by its indices.
@@ -22,7 +19,7 @@ pub(in crate::front::mlir) fn bounds(root: Op<'_>, lowering: &Lowering<'_>) -> O
         let mut memrefs = operands
             .iter()
             .enumerate()
-            .filter_map(|(at, value)| Some((at, MemRefType::try_from(value.ty()).ok()?)));
+            .filter_map(|(at, value)| Some((at, MemRefType::of(value.ty())?)));
         // What is stored may be a memref too, and comes first.
         let Some((at, ty)) =
             memrefs.next_back().filter(|_| vector.is_some() || SCALAR.contains(&op.name()))
@@ -138,9 +135,7 @@ struct Extent {
 impl Extent {
     /// Reads the fields of the struct that the memref will be lowered to.
     fn of<'m>(code: &mut Snippet<'m>, memref: Value<'m>, index_bits: u32) -> Option<Self> {
-        let ty = MemRefType::try_from(memref.ty())
-            .ok()
-            .filter(|&ty| strides_and_offset(ty).is_some())?;
+        let ty = MemRefType::of(memref.ty()).filter(|&ty| strides_and_offset(ty).is_some())?;
         let bytes = types::size(ty.element(), index_bits)?;
         let (name, rank) = (code.input(memref), ty.rank());
         let (descriptor, pointer_type) = (types::descriptor(ty, index_bits)?, types::pointer(ty)?);

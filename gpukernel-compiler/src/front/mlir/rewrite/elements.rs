@@ -1,8 +1,7 @@
 //! Taking vectors apart and putting them together.
 
-use melior::ir::Type;
-
 use super::{Op, Outcome, Snippet, op};
+use crate::front::mlir::ir::Type;
 use crate::front::mlir::types;
 
 /// Every position in a shape, in row-major order.

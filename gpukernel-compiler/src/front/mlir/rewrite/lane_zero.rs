@@ -2,10 +2,9 @@
 
 use std::fmt::Display;
 
-use melior::ir::Type;
-
 use super::reductions::too_wide;
 use super::{Lowering, Op, Outcome, Snippet, op, text};
+use crate::front::mlir::ir::Type;
 use crate::front::mlir::types;
 
 /// Becomes an `scf.if`, with broadcasts to gather its arguments and to hand out its results.

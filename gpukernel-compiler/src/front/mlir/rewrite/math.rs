@@ -1,10 +1,8 @@
 //! The math that MLIR would compute inexactly, or send to a library though the chip has it.
 
-use melior::ir::{Type, TypeLike};
-
 use super::elements::each_lane;
 use super::{Function, Lowering, Op, Outcome, Snippet, op, text};
-use crate::front::mlir::ir::Kind;
+use crate::front::mlir::ir::{Kind, Type};
 use crate::front::mlir::types;
 use crate::interface::Math;
 

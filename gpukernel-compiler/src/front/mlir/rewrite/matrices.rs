@@ -1,9 +1,7 @@
 //! The operations on tensor-core matrices that MLIR crashes on, or lowers for SPIR-V alone.
 
-use melior::ir::Type;
-
 use super::{Lowering, Op, Outcome, Snippet, op};
-use crate::front::mlir::ir::{Kind, matrix_element};
+use crate::front::mlir::ir::{Kind, Type, matrix_element};
 use crate::interface::Float;
 
 pub(in crate::front::mlir) fn matrices(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {

@@ -1,11 +1,8 @@
 //! Where memrefs live, and copies between them.
 
-use melior::ir::r#type::MemRefType;
-use melior::ir::{ShapedTypeLike, TypeLike};
-
 use super::{Function, Lowering, Op, Outcome, Snippet, Value, op, text};
 use crate::front::mlir::extract::is_function;
-use crate::front::mlir::ir::{is_contiguous, strides_and_offset};
+use crate::front::mlir::ir::{MemRefType, is_contiguous, strides_and_offset};
 use crate::front::mlir::signature::KERNEL;
 use crate::front::mlir::types::{self, Space};
 
@@ -66,7 +63,7 @@ pub(super) fn runs_once(op: Op<'_>) -> bool {
 }
 
 fn is_shared(memref: Value<'_>) -> bool {
-    MemRefType::try_from(memref.ty()).is_ok_and(|ty| Space::of(ty) == Some(Space::Workgroup))
+    MemRefType::of(memref.ty()).is_some_and(|ty| Space::of(ty) == Some(Space::Workgroup))
 }
 
 /// The operations that use a memref or a view of it. `None` if it leaves its block's sight.
@@ -102,7 +99,7 @@ fn accesses(memref: Value<'_>) -> Option<Vec<Op<'_>>> {
 /// `alloca` in a loop would grow the stack with each round.
 fn place_allocation(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let value = op.results()[0];
-    let Ok(memref) = MemRefType::try_from(value.ty()) else { return Ok(()) };
+    let Some(memref) = MemRefType::of(value.ty()) else { return Ok(()) };
     let is_shared = is_shared(value);
     // What runs once in a launch can go anywhere, since no later round could take its place.
     let accesses = accesses(value).or((is_shared && runs_once(op)).then(Vec::new));
@@ -116,7 +113,7 @@ fn place_allocation(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
         };
     };
 
-    let elements = types::shape(&memref).into_iter().flatten().fold(1, u64::saturating_mul);
+    let elements = memref.shape().into_iter().flatten().fold(1, u64::saturating_mul);
     let align = op.integer("alignment").map(|align| align as u64);
     let is_private = Space::of(memref) == Some(Space::Private);
     let is_small = Space::of(memref) == Some(Space::Flat) && elements <= MAX_STACK_ELEMENTS;
@@ -158,7 +155,7 @@ pub(in crate::front::mlir) fn type_casts(root: Op<'_>, lowering: &Lowering<'_>) 
 fn type_cast(op: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {
     let (source, result) = (op.operands()[0], op.results()[0]);
     let descriptor = |value: Value<'_>| {
-        let (memref, bits) = (MemRefType::try_from(value.ty()).ok()?, lowering.settings.index_bits);
+        let (memref, bits) = (MemRefType::of(value.ty())?, lowering.settings.index_bits);
         let is_flat = types::lanes(memref.element()).1.is_none_or(|shape| shape.len() < 2);
         types::descriptor(memref, bits)
             .filter(|_| is_flat || types::element(memref.element(), bits).is_some())
@@ -183,7 +180,7 @@ pub(super) fn loops_over<'m>(
     memref: Value<'m>,
 ) -> (Vec<String>, Vec<String>) {
     let (name, ty) = (code.input(memref), memref.ty());
-    let rank = MemRefType::try_from(ty).map_or(0, |memref| memref.rank());
+    let rank = MemRefType::of(ty).map_or(0, |memref| memref.rank());
     let [zero, one] = [0, 1].map(|number| code.constant(number, "index"));
     let loops = (0..rank).map(|dimension| {
         let (index, dimension) = (code.fresh(), code.constant(dimension, "index"));
@@ -242,7 +239,7 @@ pub(in crate::front::mlir) fn dynamic_shared_memory(
 /// view's or a parameter's.
 pub(in crate::front::mlir) fn has_negative_strides(root: Op<'_>) -> bool {
     let values = root.walk().into_iter().flat_map(Op::results);
-    let memrefs = values.filter_map(|value| MemRefType::try_from(value.ty()).ok());
+    let memrefs = values.filter_map(|value| MemRefType::of(value.ty()));
     let layouts = memrefs.filter(|&memref| !is_contiguous(memref)).filter_map(strides_and_offset);
     layouts.flat_map(|(strides, _)| strides).any(|stride| stride.is_none_or(|it| it < 0))
 }

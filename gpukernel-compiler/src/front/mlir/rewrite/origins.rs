@@ -1,10 +1,8 @@
 //! Follows a memref back, through views and control flow, to the buffers that it can be a view of.
 
-use melior::ir::r#type::MemRefType;
-
 use super::{Op, Value};
 use crate::front::mlir::extract::is_function;
-use crate::front::mlir::types;
+use crate::front::mlir::ir::MemRefType;
 
 /// The operations each of whose results is another look at the operand in its place.
 #[rustfmt::skip]
@@ -36,7 +34,7 @@ pub(super) fn buffers<'m>(memref: Value<'m>, access: Op<'m>) -> Vec<Value<'m>> {
     }
     // An empty variable stands for the dynamic shared memory, whose size is not in its type.
     let has_size = |buffer: Value<'m>| {
-        MemRefType::try_from(buffer.ty()).is_ok_and(|ty| !types::shape(&ty).contains(&Some(0)))
+        MemRefType::of(buffer.ty()).is_some_and(|ty| !ty.shape().contains(&Some(0)))
     };
     if buffers.iter().all(|&buffer| has_size(buffer) && exists_at(buffer, access)) {
         buffers

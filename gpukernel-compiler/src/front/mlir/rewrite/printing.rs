@@ -1,11 +1,9 @@
 //! Printing, and assertions.
 
-use melior::ir::Type;
-
 use super::elements::scalars;
 use super::{Function, Lowering, Op, Outcome, Snippet, op, text};
 use crate::front::mlir::extract::is_function;
-use crate::front::mlir::ir::Kind;
+use crate::front::mlir::ir::{Kind, Type};
 use crate::front::mlir::types;
 
 pub(in crate::front::mlir) fn printing(root: Op<'_>, lowering: &Lowering<'_>) -> Outcome<()> {

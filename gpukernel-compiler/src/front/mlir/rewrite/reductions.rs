@@ -1,7 +1,6 @@
 //! Reductions over a subgroup and over a block.
 
 use gpukernel_model::Diagnostic;
-use melior::ir::TypeLike;
 
 use super::lanes::{Lanes, Mask};
 use super::memory::{runs_once, shared_variable};

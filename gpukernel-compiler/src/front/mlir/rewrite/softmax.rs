@@ -1,15 +1,13 @@
 //! `linalg.softmax`, which MLIR decomposes on tensors alone.
 
-use melior::ir::ShapedTypeLike;
-use melior::ir::r#type::MemRefType;
-
 use super::memory::loops_over;
 use super::{Op, Outcome, Snippet, op, text};
+use crate::front::mlir::ir::MemRefType;
 
 pub(in crate::front::mlir) fn softmax(root: Op<'_>) -> Outcome<()> {
     for op in root.find("linalg.softmax") {
         let operands = op.operands();
-        let Ok(input_type) = MemRefType::try_from(operands[0].ty()) else { continue };
+        let Some(input_type) = MemRefType::of(operands[0].ty()) else { continue };
         let (ty, axis) = (input_type.element(), op.integer("dimension").unwrap_or(0) as usize);
         let mut code = Snippet::before(op);
         let [input, output] = [0, 1].map(|at| code.input(operands[at]));

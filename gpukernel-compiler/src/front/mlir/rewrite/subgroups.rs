@@ -1,9 +1,8 @@
 //! Moving values between the lanes of a subgroup, of any size and for any type.
 
-use melior::ir::{Type, TypeLike};
-
 use super::lanes::{Lanes, Mask};
 use super::{Function, Lowering, Op, Outcome, Snippet, Value, op, reductions};
+use crate::front::mlir::ir::Type;
 use crate::front::mlir::types;
 use crate::interface::Shuffle;
 

@@ -1,7 +1,5 @@
 //! Lowers the `vector` dialect to the operations that convert one to one.
 
-use melior::ir::TypeLike;
-
 use super::accesses::accesses;
 use super::unrolling::unroll;
 use super::{Op, Outcome, Snippet, op};

@@ -1,13 +1,10 @@
 //! Makes a `func.func` of a function's passed parameters, which puts the declared ones together.
 
 use gpukernel_model::{Diagnostic, Role};
-use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, TypeAttribute};
-use melior::ir::r#type::{FunctionType, MemRefType};
-use melior::ir::{Identifier, ShapedTypeLike, Type};
 
 use super::{Param, function_type, pointee};
 use crate::Outcome;
-use crate::front::mlir::ir::{Op, Value, entries, strides_and_offset};
+use crate::front::mlir::ir::{MemRefType, Op, Type, Value, entries, strides_and_offset};
 use crate::front::mlir::lowering::Lowering;
 use crate::front::mlir::rewrite::shared_variable;
 use crate::front::mlir::snippet::{Snippet, op};
@@ -30,17 +27,8 @@ pub(super) fn rebuild<'m>(
     new.walk().into_iter().for_each(|op| op.set_location(old.location()));
 
     let inputs: Vec<Type<'_>> = passed.iter().map(|(ty, _)| context.ty(ty)).collect();
-    let results: Vec<_> = function_type(old)
-        .iter()
-        .flat_map(|ty| (0..ty.result_count()).filter_map(|at| ty.result(at).ok()))
-        .collect();
-    let dictionaries = passed.iter().map(|(_, attributes)| {
-        let named: Vec<_> = attributes
-            .iter()
-            .map(|(name, value)| (Identifier::new(context.melior(), name), *value))
-            .collect();
-        DictionaryAttribute::new(context.melior(), &named).into()
-    });
+    let (_, results) = function_type(old).unwrap_or_default();
+    let dictionaries = passed.iter().map(|(_, attributes)| context.dictionary(attributes));
     let known_sizes = ["block", "grid", "cluster"]
         .map(|of| (format!("gpu.known_{of}_size"), old.attribute(&format!("known_{of}_size"))));
     for (name, value) in old
@@ -51,14 +39,8 @@ pub(super) fn rebuild<'m>(
         new.set_attribute(&name, value);
     }
     new.set_text("sym_name", &old.symbol().unwrap_or_default());
-    new.set_attribute(
-        "function_type",
-        TypeAttribute::new(FunctionType::new(context.melior(), &inputs, &results).into()),
-    );
-    new.set_attribute(
-        "arg_attrs",
-        ArrayAttribute::new(context.melior(), &dictionaries.collect::<Vec<_>>()),
-    );
+    new.set_attribute("function_type", context.function_type(&inputs, &results));
+    new.set_attribute("arg_attrs", context.array(dictionaries));
 
     let entry = new.body().expect("it was parsed with one");
     let placeholder = entry.ops()[0];
@@ -112,16 +94,16 @@ fn reassemble<'m>(
 ) -> Outcome<Value<'m>> {
     let ty = param.value.ty();
     let mut code = Snippet::before(place);
-    let (whole, whole_type) = match MemRefType::try_from(ty) {
-        Ok(memref) => descriptor(
+    let (whole, whole_type) = match MemRefType::of(ty) {
+        Some(memref) => descriptor(
             &mut code,
             memref,
             &param.declared.roles,
             parts,
             lowering.settings.index_bits,
         ),
-        Err(_) if parts[0].ty() == ty => return Ok(parts[0]),
-        Err(_) => (code.input(parts[0]), parts[0].ty().to_string()),
+        None if parts[0].ty() == ty => return Ok(parts[0]),
+        None => (code.input(parts[0]), parts[0].ty().to_string()),
     };
     let value = op!(code, "builtin.unrealized_conversion_cast {whole} : {whole_type} to {ty}");
     code.value(&value, ty)
@@ -135,7 +117,7 @@ fn descriptor<'m>(
     parts: &[Value<'m>],
     index_bits: u32,
 ) -> (String, String) {
-    let (shape, rank, index) = (types::shape(&memref), memref.rank(), format!("i{index_bits}"));
+    let (shape, rank, index) = (memref.shape(), memref.rank(), format!("i{index_bits}"));
     let (strides, offset) = strides_and_offset(memref).unwrap_or_default();
     let names: Vec<_> = parts.iter().map(|&part| code.input(part)).collect();
     // What the type states wins over what is passed, as it does in MLIR's own lowering.
@@ -179,7 +161,7 @@ fn allocate_attributions<'m>(
         let attributes =
             function.array(attributes).get(at).copied().map(entries).unwrap_or_default();
         let ty = attribution.ty();
-        if !MemRefType::try_from(ty).is_ok_and(|memref| memref.has_static_shape()) {
+        if !MemRefType::of(ty).is_some_and(|memref| memref.has_static_shape()) {
             let error = Diagnostic::error(format!("the attribution `{ty}` needs a static shape"))
                 .at(function.position());
             return Err(error
