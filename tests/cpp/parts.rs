@@ -132,6 +132,29 @@ fn kernels_that_pass_a_function_stay_together() {
 }
 
 #[test]
+fn mlir_is_divided_too() {
+    let steps = String::from_iter(
+        (0..4000).map(|it| format!("%v{} = arith.xori %v{it}, %n : i32\n", it + 1)),
+    );
+    let kernel = |name| {
+        format!(
+            "gpu.func @{name}(%x: memref<?xi32>, %n: i32, %i: index) kernel {{
+               %own = memref.alloca() : memref<4xi32>
+               %v0 = memref.load %own[%i] : memref<4xi32>
+               {steps} memref.store %v4000, %x[%i] : memref<?xi32>
+               gpu.return
+             }}\n"
+        )
+    };
+    let project = Project::package("ported", TARGETS);
+    for (names, expected) in [(&["a", "b"][..], 2), (&["new", "a", "b"], 1)] {
+        let kernels = String::from_iter(names.iter().map(kernel));
+        project.write("kernels/k.mlir", format!("gpu.module @k {{\n{kernels}}}"));
+        assert_eq!(compiled(&project), [expected; 3]);
+    }
+}
+
+#[test]
 fn an_error_in_a_part_has_its_line() {
     let project = large(TARGETS);
     project.edit("kernels/k.cu", "KERNEL(total,", "__device__ int lost();\nKERNEL(total, lost();");

@@ -172,8 +172,9 @@ LLVMModuleRef gpukernel_extract(LLVMModuleRef module, LLVMValueRef *roots, size_
                                 void (*visit)(void *, uint32_t, uint32_t)) {
   const Module &whole = *unwrap(module);
   auto part = std::make_unique<Module>(whole.getName(), whole.getContext());
+  // With a triple, LLVM's reader would hold it to a chip's rules, which a back end has yet to
+  // apply.
   part->setDataLayout(whole.getDataLayout());
-  part->setTargetTriple(whole.getTargetTriple());
 
   Copier copier(*part);
   for (LLVMValueRef root : ArrayRef(roots, count)) {
