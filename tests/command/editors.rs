@@ -47,7 +47,11 @@ fn check_prints_the_kernels_diagnostics_as_cargo_would() {
     // The second time, Cargo does not run the script.
     project.write("kernels/k.cu", "__global__ void k(int *x) {\n  x[0] == 1;\n}\n");
     for _ in 0..2 {
-        let warning = ("Warning".into(), "equality comparison result unused".into(), places(2, 8));
+        let warning = (
+            "Warning".into(),
+            "equality comparison result unused [-Wunused-comparison]".into(),
+            places(2, 8),
+        );
         assert_eq!(check(&project, true), [warning]);
     }
 

@@ -103,12 +103,17 @@ fn a_gpu_image_has_each_kernel_and_variable_once() {
         .arg(project.path(SET).join("k/sm_80.ptx"))
         .succeeds();
     let hsaco = project.path(SET).join("k/gfx942.hsaco");
-    let symbols = llvm_tool("llvm-nm").arg("--dynamic").arg(hsaco).succeeds().stdout;
+    let symbols = llvm_tool("llvm-nm").arg("--dynamic").arg(&hsaco).succeeds().stdout;
     for name in names {
         assert_eq!(ptx.matches(&format!(".u32 {name} =")).count(), 1, "{name}");
         assert_eq!(symbols.matches(&format!(" D {name}\n")).count(), 1, "{name} in {symbols}");
     }
     assert_eq!(symbols.matches(".kd\n").count(), 7, "{symbols}");
+    let notes = llvm_tool("llvm-readelf").arg("--notes").arg(hsaco).succeeds().stdout;
+    assert_eq!(
+        (notes.matches("amdhsa.kernels:").count(), notes.matches(".symbol:").count()),
+        (1, 7)
+    );
     let of_amd = kernels(&project, "gfx942");
     assert!(of_amd.iter().all(|it| it.resources.is_some()));
     assert_eq!(Vec::from_iter(of_amd.iter().map(|it| it.shared_bytes)), [0, 0, 0, 16, 0, 0, 0]);
@@ -132,9 +137,48 @@ fn kernels_that_pass_a_function_stay_together() {
 }
 
 #[test]
+fn a_constant_and_a_kernel_have_one_address() {
+    let more = "__device__ const int none = 0;
+        KERNEL(mark, *(const int **)x = &none) KERNEL(is_marked, x[0] = *(const int **)x == &none)
+        KERNEL(names_one, *(void **)x = (void *)plain)";
+    let project = package(
+        "targets = ['sm_80', 'cpu']\nnvvm.formats = ['cubin']",
+        &format!("{START}{KERNELS}{more}"),
+    );
+    project.gpukernel("build").succeeds();
+    let kernels = cpu::load(&project.path(SET), "k");
+    let mut x = kernels.device().upload(&[0; 2]).unwrap();
+    for name in ["mark", "is_marked"] {
+        cpu::launch(&kernels, name, Launch::linear(1, 1), &[Argument::memory(&mut x)]).unwrap();
+    }
+    assert_eq!(x.download().unwrap()[0], 1);
+}
+
+#[test]
+fn a_local_variable_does_not_take_an_exported_ones_name() {
+    let weight = "store volatile i32 0, ptr %x\n".repeat(4000);
+    let source = format!(
+        "@count.1 = internal addrspace(1) global i32 11
+         @count = addrspace(1) externally_initialized global i32 22
+         define ptx_kernel void @a(ptr %x) {{
+           %own = atomicrmw add ptr addrspace(1) @count.1, i32 1 monotonic
+           store i32 %own, ptr addrspace(1) @count
+           {weight} ret void
+         }}
+         define ptx_kernel void @b(ptr %x) {{ {weight} ret void }}"
+    );
+    let project = Project::package("ported", "targets = ['sm_80']");
+    project.write("kernels/k.ll", source).gpukernel("build").succeeds();
+    let ptx = project.read(format!("{SET}/k/sm_80.ptx"));
+    assert!(
+        ptx.contains("A part of") && ptx.contains(".visible .global .align 4 .u32 count = 22;")
+    );
+}
+
+#[test]
 fn mlir_is_divided_too() {
     let steps = String::from_iter(
-        (0..4000).map(|it| format!("%v{} = arith.xori %v{it}, %n : i32\n", it + 1)),
+        (0..4000).map(|it| format!("%v{} = arith.divui %n, %v{it} : i32\n", it + 1)),
     );
     let kernel = |name| {
         format!(

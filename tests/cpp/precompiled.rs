@@ -46,9 +46,12 @@ fn headers_are_precompiled_once_for_all_workers_and_commands() {
     assert_eq!(project.read(format!("{SET}/k/sm_80.ptx")), first);
 
     // A new header hides one of those, and then changes.
-    for name in ["first", "second"] {
-        project.write("include/cuda_fp16.h", format!("using half = float;\n#define k {name}\n"));
-        assert_eq!(runs(&project, "build"), [1, 2]);
+    for (name, precompiled) in [("first", 2), ("second", 1)] {
+        project.write(
+            "include/cuda_fp16.h",
+            format!("using half = float;\nint unguarded = 1;\n#define k {name}\n"),
+        );
+        assert_eq!(runs(&project, "build"), [precompiled, 2]);
         assert_eq!(names(&project, "sm_80"), [name]);
     }
 }
@@ -73,6 +76,11 @@ fn the_rare_headers_come_when_they_are_missed() {
     let project = package("targets = ['sm_80']", source);
     project.gpukernel("build").succeeds();
     assert!(project.read(format!("{SET}/k/sm_80.ptx")).contains("tex.2d"));
+
+    let asking = "#ifdef __cpp_lib_math_special_functions\n__global__ void found() {}\n#endif\n";
+    project.write("kernels/k.cu", "#include \"asks.h\"").write("kernels/asks.h", asking);
+    project.gpukernel("build").succeeds();
+    assert_eq!(names(&project, "sm_80"), ["found"]);
 }
 
 #[test]
@@ -86,4 +94,15 @@ fn chips_that_read_a_source_alike_share_its_translation() {
     let shared = project.files(SET).remove(std::path::Path::new("k/gfx1100.hsaco"));
     assert_eq!(runs(&project, "build --no-cache --chips gfx1100"), [0, 1]);
     assert!(project.files(SET).remove(std::path::Path::new("k/gfx1100.hsaco")) == shared);
+}
+
+#[test]
+fn each_chip_has_its_builtins_checked() {
+    let project = Project::package("ported", "targets = ['gfx90a', 'gfx90c']");
+    let source = "__global__ void k(__attribute__((address_space(1))) float *x) { __builtin_amdgcn_global_atomic_fadd_f32(x, 1); }";
+    project
+        .write("kernels/k.hip", source)
+        .gpukernel("build -j1")
+        .fails()
+        .says("needs target feature");
 }

@@ -136,16 +136,18 @@ fn groups<'u>(
     let mut each = Vec::from_iter(
         (0..kernels.len()).map(|it| Share { kernels: vec![it], ..Share::default() }),
     );
+    let is_kernel = HashSet::<_>::from_iter(kernels);
     let mut visit = |root: Value<'u>, index: usize, owners: &mut HashMap<_, _>| {
         let (mut seen, mut pending) = (HashSet::from([root]), vec![root]);
         while let Some(global) = pending.pop() {
             let node = &nodes[&global];
             each[index].weight += node.weight;
             pending.extend(node.refers_to.iter().filter(|&&it| seen.insert(it)));
-            let variable = is_single(unit, global).then_some(Some(global));
-            for single in variable.into_iter().chain(node.has_pointers_to_code.then_some(None)) {
+            let own =
+                (is_kernel.contains(&global) || is_single(unit, global)).then_some(Some(global));
+            for single in own.into_iter().chain(node.has_pointers_to_code.then_some(None)) {
                 let owner = *owners.entry(single).or_insert_with(|| {
-                    each[index].variables.extend(single);
+                    each[index].variables.extend(single.filter(|it| it.is_variable()));
                     index
                 });
                 let [a, b] = [owner, index].map(|it| leader(&mut leaders, it));
@@ -196,8 +198,5 @@ fn is_single(unit: &Unit<'_>, global: Value<'_>) -> bool {
     let is_literal = global.has_no_identity()
         && bytes <= 4096
         && (space != Some(CONSTANT) || global.as_c_string().is_some());
-    global.can_change()
-        || !global.is_read_only()
-        || global.is_exported()
-        || !(bytes <= 8 || is_literal)
+    global.can_change() || !global.is_read_only() || global.is_exported() || !is_literal
 }

@@ -1,6 +1,7 @@
 //! The back end for AMD: an object from LLVM, linked into a code object by LLD.
 
 mod metadata;
+mod notes;
 mod prelude;
 mod traps;
 
@@ -105,7 +106,6 @@ impl BackEnd for Rocdl {
         link(build, &[&object])
     }
 
-    /// Each part brings a note about its kernels, and ROCm merges those as it loads them.
     fn join(&self, build: &mut Build<'_>, pieces: &[Compiled]) -> Outcome<()> {
         link(build, &Vec::from_iter(pieces.iter().map(|it| &*it.images[0].bytes)))
     }
@@ -184,7 +184,11 @@ fn expose_variables(unit: &Unit<'_>) {
 
 /// Makes the code object, and notes what each kernel uses.
 fn link(build: &mut Build<'_>, objects: &[&[u8]]) -> Outcome<()> {
-    let bytes = build.link(&["-shared", "--no-undefined"], objects)?;
+    let mut bytes = build.link(&["-shared", "--no-undefined"], objects)?;
+    if objects.len() > 1 {
+        notes::merge(&mut bytes)
+            .ok_or_else(|| build.failure("the metadata of its parts does not agree"))?;
+    }
     let mut measured = metadata::read(&bytes).map_err(|error| build.failure(&error))?;
     for kernel in &mut build.result.kernels {
         kernel.resources = measured.remove(&kernel.symbol);

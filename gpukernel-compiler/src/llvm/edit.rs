@@ -135,7 +135,7 @@ impl<'u> Editor<'u> {
         }
     }
 
-    /// Defines a variable that was only declared, as a constant of zeros.
+    /// Defines a variable that was only declared, as a constant of zeros whose address means nothing.
     pub(crate) fn define_as_zero(&self, variable: Value<'u>) {
         assert!(variable.is_variable());
         // SAFETY: it is a variable, and the constant has its type.
@@ -143,6 +143,10 @@ impl<'u> Editor<'u> {
             LLVMSetInitializer(variable.0, LLVMConstNull(variable.content_type().0));
             LLVMSetGlobalConstant(variable.0, 1);
             LLVMSetExternallyInitialized(variable.0, 0);
+            LLVMSetUnnamedAddress(
+                variable.0,
+                inkwell::llvm_sys::LLVMUnnamedAddr::LLVMGlobalUnnamedAddr,
+            );
         }
         self.set_linkage(variable, LLVMLinkage::LLVMInternalLinkage);
     }

@@ -44,6 +44,12 @@ public:
     } else {
       return nullptr;
     }
+    // A name that is looked up counts for more than a local one that has come to be the same.
+    if (!copy->hasLocalLinkage() && copy->getName() != value->getName()) {
+      GlobalValue *local = part.getNamedValue(value->getName());
+      copy->takeName(local);
+      local->setName(value->getName());
+    }
     met.emplace_back(cast<GlobalObject>(value), copy);
     return copy;
   }

@@ -1,4 +1,4 @@
-//! Reads what each kernel uses from the notes in a code object.
+//! Reads what each kernel uses from the note in a code object.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use object::read::elf::{FileHeader, SectionHeader};
 use serde::Deserialize;
 
 /// The type of the note whose contents are MessagePack.
-const NT_AMDGPU_METADATA: u32 = 32;
+pub(super) const NT_AMDGPU_METADATA: u32 = 32;
 
 #[derive(Deserialize)]
 struct Note {
@@ -37,13 +37,11 @@ struct Entry {
 
 /// The resources of each kernel, by its symbol.
 pub(super) fn read(hsaco: &[u8]) -> Result<BTreeMap<String, Resources>, String> {
-    let notes = notes(hsaco).map_err(|error| error.to_string())?;
-    let notes = notes.into_iter().map(rmp_serde::from_slice).collect::<Result<Vec<Note>, _>>();
-    let notes = notes.map_err(|error| error.to_string())?;
-    if notes.is_empty() {
-        return Err("the code object has no metadata".to_owned());
-    }
-    let kernels = notes.into_iter().flat_map(|it| it.kernels).map(|entry| {
+    let note = find_note(hsaco)
+        .map_err(|error| error.to_string())?
+        .ok_or("the code object has no metadata")?;
+    let note: Note = rmp_serde::from_slice(note).map_err(|error| error.to_string())?;
+    let kernels = note.kernels.into_iter().map(|entry| {
         let resources = Resources {
             registers: entry.vector_registers,
             scalar_registers: Some(entry.scalar_registers),
@@ -56,18 +54,16 @@ pub(super) fn read(hsaco: &[u8]) -> Result<BTreeMap<String, Resources>, String> 
     Ok(kernels.collect())
 }
 
-/// There is one for each object that was linked.
-fn notes(hsaco: &[u8]) -> object::Result<Vec<&[u8]>> {
-    let mut found = Vec::new();
+fn find_note(hsaco: &[u8]) -> object::Result<Option<&[u8]>> {
     for section in
         FileHeader64::<LittleEndian>::parse(hsaco)?.section_headers(LittleEndian, hsaco)?
     {
         for note in section.notes(LittleEndian, hsaco)?.into_iter().flatten() {
             let note = note?;
             if note.name() == b"AMDGPU" && note.n_type(LittleEndian) == NT_AMDGPU_METADATA {
-                found.push(note.desc());
+                return Ok(Some(note.desc()));
             }
         }
     }
-    Ok(found)
+    Ok(None)
 }

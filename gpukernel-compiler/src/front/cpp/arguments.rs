@@ -1,13 +1,17 @@
 //! What clang is told of a job.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use gpukernel_model::{Backend, Chip, Diagnostic, PtxVersion, Target};
+use regex::bytes::Regex;
 
 use super::clang::VERSION;
 use super::{Needs, Platform, Side};
-use crate::Language;
 use crate::front::Request;
+use crate::{Header, Language};
 
 /// What holds for every source.
 const ALWAYS: &[&str] = &[
@@ -114,7 +118,7 @@ pub(super) fn of(
         arguments
             .extend(of_own_clang(root, side == Side::Device || request.job.host == USUAL_HOST));
     }
-    if platform == Platform::Cuda && !needs.implicit {
+    if leaves_out_rare(platform, needs) {
         arguments.extend(RARE.map(str::to_owned));
     }
     match side {
@@ -154,6 +158,23 @@ pub(super) fn of(
     arguments.extend(options.defines.iter().flat_map(|define| ["-D".to_owned(), define.clone()]));
     arguments.extend(options.include_dirs.iter().map(|folder| format!("-I./{folder}")));
     arguments
+}
+
+pub(super) fn leaves_out_rare(platform: Platform, needs: Needs) -> bool {
+    platform == Platform::Cuda && !needs.implicit
+}
+
+/// Whether a source that compiled without the [`RARE`] headers names something of theirs. It may have
+/// asked whether that exists, and been told no.
+pub(super) fn may_ask_for_rare(request: &Request<'_>, headers: &BTreeSet<Header>) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?-u)\b((tex|surf)([123]D|Cubemap)|__cpp_lib_math_special|__STDCPP_(WANT_)?MATH_SPEC)";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let Request { source, job, .. } = *request;
+    let own = headers.iter().filter(|it| matches!(it, Header::Own(_)));
+    let mut texts = own.filter_map(|it| fs::read(it.path(&job.root, &job.toolkit)?).ok());
+    NAME.is_match(&source.bytes) || texts.any(|it| NAME.is_match(&it))
 }
 
 /// Has the clang of `sdk install` take the standard headers that came with it, or else the system's.

@@ -10,7 +10,7 @@ use super::dialect::Repairs;
 use super::invocation::{Invocation, isolated};
 use super::precompiled::Precompiler;
 use super::twins::Twin;
-use super::{Needs, Platform, Side};
+use super::{Needs, Platform, Side, arguments};
 use crate::front::Request;
 use crate::{Header, Language, Outcome, Tool};
 
@@ -62,15 +62,23 @@ impl Clang {
             side != Side::Device,
         );
         let start = Instant::now();
-        let ran = loop {
+        let outcome = loop {
             let precompiled = self.precompiler.headers_for(&invocation, &repairs)?;
             let ran = invocation.run(&repairs, precompiled, &[])?;
             let said = String::from_utf8_lossy(&ran.output.stderr);
-            if ran.output.status.success() || !repairs.extend(&said, &ran.run, &job.root) {
-                break ran;
+            if !ran.output.status.success() && repairs.extend(&said, &ran.run, &job.root) {
+                continue;
+            }
+            match invocation.conclude(ran, repairs.needs)? {
+                Ok(Translation { headers, .. })
+                    if arguments::leaves_out_rare(platform, repairs.needs)
+                        && arguments::may_ask_for_rare(request, &headers) =>
+                {
+                    repairs.needs.implicit = true;
+                }
+                outcome => break outcome,
             }
         };
-        let outcome = invocation.conclude(ran, repairs.needs)?;
         if let Ok(translation) = &outcome {
             self.last = Twin::of(&invocation, repairs, translation, start.elapsed());
         }

@@ -12,7 +12,7 @@ use regex::Regex;
 use crate::source::normalize;
 
 /// Each includes those before it.
-const HEADERS: [&str; 3] = ["cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h"];
+pub(super) const HEADERS: [&str; 3] = ["cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h"];
 
 /// Headers that define nothing that those ask for.
 #[rustfmt::skip]

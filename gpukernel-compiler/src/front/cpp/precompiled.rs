@@ -89,27 +89,45 @@ impl Precompiler {
         {
             return Ok(None);
         }
+        // What we put before a source with implicit headers would have to come before these too.
+        let header =
+            preamble::header(&source.bytes, &source.path).filter(|_| !repairs.needs.implicit);
+        let vendor = invocation.vendor(repairs.needs)?;
+        // One of the user's may hide CUDA's, and have no guard against being read again.
+        let is_hidden = |(path, _): &(PathBuf, _)| {
+            preamble::HEADERS.iter().any(|it| path.ends_with(it))
+                && vendor.is_none_or(|it| !path.starts_with(it))
+        };
+        let mut name = self.open(invocation, repairs, header)?;
+        if header.is_some()
+            && self.0.get(&name).is_none_or(|it| it.note.inputs.iter().any(is_hidden))
+        {
+            name = self.open(invocation, repairs, None)?;
+        }
+        Ok(self.0.get(&name))
+    }
+
+    /// Gives the name of the one that ends in `header`, which is then open unless it does not compile.
+    fn open(
+        &mut self,
+        invocation: &Invocation<'_>,
+        repairs: &Repairs,
+        header: Option<&str>,
+    ) -> Outcome<String> {
+        let (job, text) = (invocation.request.job, headers::start_of_nvidias(header));
         let mut command = invocation.command(repairs.needs)?;
-        command.args(clang_args).args(["-Xclang=-emit-pch", "-o-", "-"]);
-        // What we put before such a source would have to come before these too.
-        let is_plain = !repairs.needs.implicit;
-        let text = headers::start_of_nvidias(
-            preamble::header(&source.bytes, &source.path).filter(|_| is_plain),
-        );
+        command.args(&job.target.options().clang_args).args(["-Xclang=-emit-pch", "-o-", "-"]);
         let identity = format!("{:?}", (command.get_program(), command.get_args(), &text));
         let name = format!("{:.32x}", Sha256::digest(identity));
-
         if !self.0.get(&name).is_some_and(|it| it.note.holds(&job.root)) {
+            self.0.remove(&name);
             if self.0.len() == MOST {
                 self.0.clear();
             }
-            let Ok(found) = obtain(&job.keep, &name, &job.root, || make(command, &text, &job.root))
-            else {
-                return Ok(None);
-            };
-            self.0.insert(name.clone(), found);
+            let found = obtain(&job.keep, &name, &job.root, || make(command, &text, &job.root));
+            self.0.extend(found.map(|it| (name.clone(), it)));
         }
-        Ok(self.0.get(&name))
+        Ok(name)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gpukernel_model::{Chip, Target};
+use gpukernel_model::{Chip, Specialization, Target};
 use sha2::{Digest, Sha256};
 
 use super::clang::Translation;
@@ -70,15 +70,22 @@ impl Twin {
         let translation = invocation.conclude(ran, self.repairs.needs).ok()?.ok()?;
         // Its lines count too, for the errors and the line tables. Latin-1 loses no byte.
         let text = String::from_iter(translation.bitcode.iter().map(|&it| char::from(it)));
+        // AMD's chips are in no order by their builtins, so clang must check those for each.
+        (!text.contains("__builtin_amdgcn_")).then_some(())?;
         Some((Sha256::digest(text.replace(&scratch, "")).into(), translation))
     }
 }
 
 /// Whether clang makes the same of the same text for both, but for the chip's name, which the back
-/// end drops. It does not across NVIDIA's generations, which have attributes of their own.
+/// end drops. It does not across NVIDIA's generations, which have attributes of their own. And the
+/// second must have every builtin of the first.
 fn is_kin(first: &Target, second: &Target) -> bool {
     let are_akin = match (first.chip(), second.chip()) {
-        (Chip::Nvidia(a), Chip::Nvidia(b)) => a.number() / 10 == b.number() / 10,
+        (Chip::Nvidia(a), Chip::Nvidia(b)) => {
+            a.specialization() == Specialization::Portable
+                && a.number() <= b.number()
+                && a.number() / 10 == b.number() / 10
+        }
         (Chip::Amd(_), Chip::Amd(_)) => first.subgroup_size() == second.subgroup_size(),
         (Chip::Cpu, Chip::Cpu) => true,
         (Chip::Nvidia(_) | Chip::Amd(_) | Chip::Cpu, _) => false,
