@@ -78,6 +78,8 @@ pub struct Program {
     pub(crate) steps_through_nan: bool,
     /// Whether its language lets threads return while others go on to a barrier.
     pub(crate) excuses_returned: bool,
+    /// Whether its kernels tend to be one call of a template, and gain from having that inlined first.
+    pub(crate) wraps_templates: bool,
     /// The front end's own stages, if the job keeps them.
     pub(crate) stages: Vec<StageText>,
     pub(crate) warnings: Vec<Diagnostic>,
@@ -89,7 +91,7 @@ pub struct Program {
 impl Program {
     /// What holds for every kernel of it, whichever those are.
     pub(crate) fn bare(&self) -> Self {
-        let Self { fast_math, steps_through_nan, excuses_returned, .. } = *self;
+        let Self { fast_math, steps_through_nan, excuses_returned, wraps_templates, .. } = *self;
         let (name, source, form) = (self.name.clone(), self.source.clone(), self.form.clone());
         Self {
             name,
@@ -98,6 +100,7 @@ impl Program {
             fast_math,
             steps_through_nan,
             excuses_returned,
+            wraps_templates,
             ..Self::default()
         }
     }

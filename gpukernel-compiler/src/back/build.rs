@@ -83,7 +83,7 @@ impl Build<'_> {
     /// The same for a GPU, with the rewrites that the optimiser would undo.
     pub(super) fn optimize_for_gpu(&self, unit: &mut Unit<'_>, prelude: &str) -> Outcome<()> {
         let exports = self.exports();
-        if self.target().options().opt_level > Some(1) {
+        if self.program.wraps_templates && self.target().options().opt_level > Some(1) {
             inline_sole_calls(unit);
         }
         self.optimize(unit, &exports)?;

@@ -125,6 +125,7 @@ impl FrontEnd for Cpp {
         Ok(Rc::new(Program {
             bitcode,
             excuses_returned: true,
+            wraps_templates: true,
             kernels,
             globals,
             declarations,

@@ -116,7 +116,7 @@ impl Bench<'_> {
         let (theirs, cold) = (self.theirs(own, "sm_80")?, self.cold(own, "sm_80")?);
         fs::write(&path, format!("// A comment.\n{text}"))?;
         let after_comment = self.ours(own, "sm_80")?;
-        fs::write(&path, text.replacen("\nextern \"C\"", &format!("{NEW_KERNEL}extern \"C\""), 1))?;
+        fs::write(&path, text.replacen("\n\nextern ", &format!("\n{NEW_KERNEL}\nextern "), 1))?;
         let after_kernel = self.ours(own, "sm_80")?;
         fs::write(path, text)?;
         Ok([theirs, cold, after_comment, after_kernel])

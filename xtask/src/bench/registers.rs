@@ -31,11 +31,13 @@ pub(super) fn compare(compiler: &Path, pairs: &[[PathBuf; 2]]) -> Result<Compari
     run_all(commands.collect::<Result<_>>()?)?;
 
     let mut all = Comparison::default();
-    for (side, ptx) in pairs.iter().flat_map(|pair| pair.iter().enumerate()) {
+    let sides = pairs.iter().flat_map(|it| [(0, &it[0], &it[1]), (1, &it[1], &it[1])]);
+    for (side, ptx, file) in sides {
         all.cubin_bytes[side] += ptx.with_extension("cubin").metadata()?.len();
         let log = fs::read_to_string(ptx.with_extension("log"))?;
         for entry in log.split("Compiling entry function '").skip(1) {
-            let name = entry.split('\'').next().unwrap_or_default().to_owned();
+            let kernel = entry.split('\'').next().unwrap_or_default();
+            let name = format!("{}::{kernel}", file.file_stem().unwrap_or_default().display());
             all.registers.entry(name).or_default()[side] = number(entry, " registers")?;
             all.spill_bytes[side] += number(entry, " bytes spill stores")?;
         }
