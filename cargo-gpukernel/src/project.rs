@@ -30,6 +30,8 @@ pub(crate) struct Project {
     pub(crate) sources: BTreeMap<String, PathBuf>,
     /// The files and folders that were searched for sources.
     pub(crate) searched: BTreeSet<PathBuf>,
+    /// The default folder of sources, if it is not there.
+    pub(crate) absent: Option<PathBuf>,
     pub(crate) rust: Option<rust::Kernels>,
 }
 
@@ -55,6 +57,7 @@ impl Project {
                 .map_err(|errors| reported(&errors, shell))?,
             sources: by_name.chain(added).collect(),
             searched: found.searched,
+            absent: found.absent,
             package: Some(package.name),
             root: package.root,
             settings,
@@ -94,6 +97,7 @@ impl Project {
                 .map(|file| (paths::name_from(&root, file), root.join(file)))
                 .collect(),
             searched: BTreeSet::new(),
+            absent: None,
             root,
             settings: checked,
             origin: Origin { settings, extensions: extensions(), ..Origin::default() },

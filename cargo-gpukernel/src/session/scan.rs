@@ -40,6 +40,7 @@ impl Scanned {
 impl Session<'_> {
     pub(super) fn scan(&mut self, project: &Project, goal: &Goal) -> Result<Scanned> {
         self.inputs.extend(project.searched.iter().chain(project.sources.values()).cloned());
+        self.absent.extend(project.absent.clone());
         let mut libraries: BTreeSet<_> = project.settings.libraries().cloned().collect();
         let real = |name: &String| project.root.join(name).canonicalize().ok();
         let linked: BTreeSet<_> = libraries.iter().filter_map(real).collect();

@@ -74,7 +74,7 @@ pub fn compare(package: &Package, origin: &Origin, out_dir: Option<&Path>) -> Fa
         }
         examined.insert(path);
     }
-    let mut absent = BTreeSet::new();
+    let mut absent = BTreeSet::from_iter(found.absent);
     for name in origin.absent.iter().filter(|name| travels(name)) {
         let path = package.root.join(name).components().as_path().to_owned();
         if paths::has_appeared(&package.root, name) {

@@ -53,6 +53,8 @@ pub struct Scan {
     pub sources: BTreeSet<String>,
     /// The files and folders that were searched: a change in one can change the result.
     pub searched: BTreeSet<PathBuf>,
+    /// The default folder, if it is not there: a package that has only Rust kernels may yet get one.
+    pub absent: Option<PathBuf>,
     /// The places in `sources` of the entries that lead to no source.
     pub fruitless: Vec<usize>,
 }
@@ -101,6 +103,7 @@ pub fn scan(root: &Path, settings: &Value, extensions: &[String]) -> Fallible<Sc
         let is_awaited = settings.get("sources").is_some();
         let watched = around.find(|at| at.exists()).filter(|at| is_awaited || *at == base);
         scan.searched.extend(watched.map(Into::into));
+        scan.absent = (!is_awaited && !base.exists()).then_some(base);
     }
     scan.sources = by_real_path.into_values().collect();
     Ok(scan)

@@ -211,6 +211,7 @@ fn merge(whole: &mut Program, part: Program) {
     whole.tools.extend(part.tools);
     whole.steps_through_nan |= part.steps_through_nan;
     whole.excuses_returned |= part.excuses_returned;
+    whole.wraps_templates |= part.wraps_templates;
     // It is the more careful of the two.
     if part.fast_math == FastMath::Nvcc {
         whole.fast_math = FastMath::Nvcc;
