@@ -75,7 +75,6 @@ fn build() -> Result<()> {
     Ok(())
 }
 
-#[expect(clippy::disallowed_methods, reason = "it tells Cargo to watch the variable")]
 fn variable(name: &str) -> Option<OsString> {
     if name != "OUT_DIR" {
         println!("cargo::rerun-if-env-changed={name}");

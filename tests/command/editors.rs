@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use support::{Project, Run, llvm_tool, nested_target_dir};
 
+/// A file, a line and a column.
+type Place = (PathBuf, u64, u64);
+
 /// The level, the message and the primary places of each of the package's own diagnostics.
-fn check(project: &Project, succeeds: bool) -> Vec<(String, String, Vec<(PathBuf, u64, u64)>)> {
+fn check(project: &Project, succeeds: bool) -> Vec<(String, String, Vec<Place>)> {
     let mut check = project.gpukernel("check --all-targets");
     let cargo = project.cargo("");
     check.envs(cargo.get_envs().filter_map(|(name, value)| Some((name, value?))));

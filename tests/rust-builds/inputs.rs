@@ -96,6 +96,15 @@ fn it_builds_under_clippy_and_with_one_job() {
 }
 
 #[test]
+fn a_first_file_of_another_language_is_noticed() {
+    let project = host_crate("first-file", "rust-sources = ['src/k.rs']", FILL);
+    cargo(&project, "check").succeeds();
+    cargo(&project, "check --verbose").succeeds().says("Fresh first-file");
+    project.write("kernels/new.cu", "__global__ void new_one() { undeclared(); }");
+    cargo(&project, "check").fails().says("kernels/new.cu:1");
+}
+
+#[test]
 fn features_reach_the_kernels_crates() {
     let project = with_libraries("p");
     for (flags, expected) in [("", 1), ("--features more", 101), ("", 1)] {

@@ -42,12 +42,12 @@ impl MlirStringRef {
     ///
     /// It is empty, or its bytes outlive the result.
     pub(super) unsafe fn bytes<'a>(self) -> &'a [u8] {
-        // SAFETY: the caller's promise. An empty one may be null.
+        // An empty one may be null.
         if self.length == 0 {
-            &[]
-        } else {
-            unsafe { std::slice::from_raw_parts(self.data, self.length) }
+            return &[];
         }
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.data, self.length) }
     }
 
     /// # Safety
