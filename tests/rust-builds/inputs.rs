@@ -245,3 +245,14 @@ fn init_starts_a_program_or_an_example() {
         assert!(project.read(kernel).contains("#[kernel]"));
     }
 }
+
+#[test]
+fn a_space_in_a_path_leaves_a_build_fresh() {
+    let project = host_crate("spaced", "rust-sources = ['src/k.rs']", FILL);
+    project.edit("src/k.rs", "= 7", "= include!(\"a number.rs\")").write("src/a number.rs", "7");
+    cargo(&project, "check").succeeds();
+    cargo(&project, "check --verbose").succeeds().says("Fresh spaced");
+    project.write("src/a number.rs", "8");
+    gpukernel(&project, "build").succeeds();
+    assert_eq!(result(&project, "target/gpukernel/spaced", "k"), 8);
+}

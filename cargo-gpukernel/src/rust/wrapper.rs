@@ -3,7 +3,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -50,8 +50,13 @@ fn run(setting: &Setting, json: &str, given: &[OsString]) -> io::Result<bool> {
     // Nothing may use the unstable features that our options need.
     rustc.arg("-Zallow-features=");
     let is_question = given.iter().any(|it| it.as_encoded_bytes().starts_with(b"--print"));
+    let suffix = given.iter().find_map(|it| it.to_str()?.strip_prefix("extra-filename="));
+    let emits = given.iter().any(|it| it.as_encoded_bytes().starts_with(b"--emit=dep-info"));
+    let dep_info = (value("--out-dir").zip(value("--crate-name")).zip(suffix))
+        .filter(|_| emits)
+        .map(|((folder, name), suffix)| format!("{folder}/{name}{suffix}.d"));
     if is_question || value("--target") != Some(TARGET) {
-        return Ok(rustc.args(given).status()?.success());
+        return compile(rustc.args(given), dep_info, "");
     }
 
     let mut rest = given.iter();
@@ -92,17 +97,24 @@ fn run(setting: &Setting, json: &str, given: &[OsString]) -> io::Result<bool> {
             .for_each(|it| _ = rustc.env_remove(it.0));
         rustc.env("CARGO_MANIFEST_DIR", &setting.root);
     }
-    if !rustc.status()?.success() {
-        return Ok(false);
-    }
 
     // Its files have other names for another package, so Cargo must then compile it again.
-    let suffix = given.iter().find_map(|it| it.to_str()?.strip_prefix("extra-filename="));
-    if let Some(((folder, name), suffix)) =
-        value("--out-dir").zip(value("--crate-name")).zip(suffix).filter(|_| is_users)
-    {
-        let mut inputs = File::options().append(true).open(format!("{folder}/{name}{suffix}.d"))?;
-        writeln!(inputs, "\n# env-dep:{VARIABLE}={}", json.replace('\\', "\\\\"))?;
+    let on_setting = format!("\n# env-dep:{VARIABLE}={}\n", json.replace('\\', "\\\\"));
+    compile(&mut rustc, dep_info, if is_users { &on_setting } else { "" })
+}
+
+/// Runs `rustc`, and adds `more` to the file in which it tells Cargo what it read.
+fn compile(rustc: &mut Command, dep_info: Option<String>, more: &str) -> io::Result<bool> {
+    let has_succeeded = rustc.status()?.success();
+    if let Some(path) = dep_info.filter(|_| has_succeeded) {
+        // rustc escapes the spaces in these paths. Cargo takes them as they are, finds no such
+        // file, and would compile the crate every time.
+        let text = fs::read_to_string(&path)?;
+        let lines = text.split_inclusive('\n').map(|line| match line.starts_with("# checksum:") {
+            true => line.replace("\\ ", " "),
+            false => line.to_owned(),
+        });
+        fs::write(path, String::from_iter(lines) + more)?;
     }
-    Ok(true)
+    Ok(has_succeeded)
 }
