@@ -29,7 +29,7 @@ fn check(project: &Project, succeeds: bool) -> Vec<(String, String, Vec<Place>)>
     let described = diagnostics.map(|it| {
         let places = it.spans.iter().filter(|it| it.is_primary).map(|it| {
             let path = project.path(&it.file_name);
-            let path = path.strip_prefix(project.root()).unwrap().to_owned();
+            let path = path.strip_prefix(project.root()).unwrap_or(&path).to_owned();
             (path, it.line_start as u64, it.column_start as u64)
         });
         (format!("{:?}", it.level), it.message.clone(), places.collect())
@@ -66,6 +66,36 @@ fn check_prints_the_kernels_diagnostics_as_cargo_would() {
         found[0],
         ("Error".into(), "mismatched types".into(), vec![("src/lib.rs".into(), 2, 11)])
     );
+}
+
+#[test]
+fn check_prints_the_errors_of_a_dependency_in_another_workspace() {
+    let (user, other) = (Project::empty(), Project::host_crate("depended-on", "targets = ['cpu']"));
+    other.write("kernels/k.cu", "__global__ void k() { y; }");
+    let manifest = format!(
+        "[package]\nname = 'user'\nedition = '2024'\n[dependencies]\ndepended-on.path = {:?}",
+        other.root()
+    );
+    user.write("Cargo.toml", manifest).write("src/lib.rs", "");
+    user.write("Cargo.lock", other.read("Cargo.lock"));
+    let [(_, _, places)] = &check(&user, false)[..] else { panic!("there is one error") };
+    assert_eq!(places[0], (other.path("kernels/k.cu"), 1, 23));
+}
+
+#[test]
+fn compile_commands_follow_the_sources_whatever_the_rust_kernels_do() {
+    let settings = "targets = ['sm_80']\nrust-sources = ['src/k.rs']\n\
+                    [dependencies]\ngpukernel-device = '0.1'";
+    let project = Project::package("p", settings);
+    project.write("src/k.rs", "half written");
+    for name in ["kernels/old.cu", "kernels/new.cu"] {
+        project.write(name, "__global__ void k() {}");
+        project.gpukernel("compile-commands").succeeds().never_says("warning");
+        let [entry]: [Value; 1] =
+            serde_json::from_str(&project.read("compile_commands.json")).unwrap();
+        assert_eq!(entry["file"], json!(project.path(name)));
+        std::fs::remove_file(project.path(name)).unwrap();
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use gpukernel_build::shared::package::CARGO_TOML;
 use gpukernel_build::shared::{cannot, set};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -46,12 +47,13 @@ pub(super) fn leave(root: PathBuf, diagnostics: Vec<Shown>, set_dir: Option<&Pat
 }
 
 pub(super) fn run(args: &ForCargo) -> Result<()> {
-    let workspace = Workspace::find(args.manifest_path().as_deref())?;
     let failures =
         TempDir::with_prefix("gpukernel-").map_err(cannot("write in", &env::temp_dir()))?;
     let print_those_in = |path: &Path| {
         let said = fs::read(path).ok().and_then(|it| serde_json::from_slice(&it).ok());
         let Some(Said { root, diagnostics }) = said else { return };
+        // A dependency may be in another workspace.
+        let Ok(workspace) = Workspace::find(Some(&root.join(CARGO_TOML))) else { return };
         for package in workspace.at(&root) {
             for shown in &diagnostics {
                 _ = writeln!(io::stdout(), "{}", messages::of(shown, package.0));
@@ -72,8 +74,10 @@ pub(super) fn run(args: &ForCargo) -> Result<()> {
     let lines = BufReader::new(child.stdout.take().expect("it is piped")).split(b'\n');
     for line in lines.map_while(io::Result::ok) {
         let message: Value = serde_json::from_slice(&line).unwrap_or_default();
+        // Like Cargo, this keeps quiet about the warnings of what was downloaded.
+        let is_local = message["package_id"].as_str().is_some_and(|it| it.starts_with("path+"));
         match (message["reason"].as_str(), message["out_dir"].as_str()) {
-            (Some("build-script-executed"), Some(out_dir)) => {
+            (Some("build-script-executed"), Some(out_dir)) if is_local => {
                 print_those_in(&Path::new(out_dir).join(set::IN_OUT_DIR).join(FILE));
             }
             (Some("build-finished"), _) => {

@@ -22,7 +22,8 @@ pub(super) fn run(args: &CompileCommands, session: &mut Session<'_>) -> Result<(
     workspace::check_asked_features(&members, &args.features)?;
     let headers = workspace.default_out_dir()?.with_file_name("gpukernel-clangd");
     for_each(session, members, |session, member| {
-        let project = Project::of_package(member.package()?, &[], session.shell)?;
+        let project =
+            Project { rust: None, ..Project::of_package(member.package()?, &[], session.shell)? };
         let goal = goal(&args.targets, member.features(&args.features), &[]);
         let commands = session.clangd_commands(&project, &goal, &headers)?;
         if commands.is_empty() {
@@ -36,7 +37,8 @@ pub(super) fn run(args: &CompileCommands, session: &mut Session<'_>) -> Result<(
         entries.retain(|entry| {
             let [folder, file] =
                 ["directory", "file"].map(|it| entry[it].as_str().unwrap_or_default());
-            !commands.contains_key(&Path::new(folder).join(file))
+            let file = Path::new(folder).join(file);
+            !commands.contains_key(&file) && (file.exists() || !is_ours(entry, &headers))
         });
         entries.extend(commands.iter().map(|(file, arguments)| {
             let [directory, file] = [&project.root, file].map(|it| it.to_string_lossy());
@@ -46,6 +48,12 @@ pub(super) fn run(args: &CompileCommands, session: &mut Session<'_>) -> Result<(
         session.shell.status("Wrote", session.shell.shorten(&path));
         Ok(())
     })
+}
+
+/// Whether `entry` names our folder of `headers`.
+fn is_ours(entry: &Value, headers: &Path) -> bool {
+    let mut arguments = entry["arguments"].as_array().into_iter().flatten();
+    arguments.any(|it| it.as_str().is_some_and(|it| it.contains(&*headers.to_string_lossy())))
 }
 
 fn existing(path: &Path) -> Result<Vec<Value>> {
