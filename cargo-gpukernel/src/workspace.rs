@@ -39,6 +39,10 @@ impl Workspace {
         })
     }
 
+    pub(crate) fn root(&self) -> &Path {
+        self.0.workspace_root.as_std_path()
+    }
+
     /// Where `build` puts artifact sets unless it is told otherwise.
     pub(crate) fn default_out_dir(&self) -> Fallible<PathBuf> {
         let target = self.0.target_directory.as_std_path();

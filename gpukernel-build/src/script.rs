@@ -155,7 +155,7 @@ impl<'a> Script<'a> {
                 .note(self.why_nothing_is_prebuilt(mode))
                 .help(match mode {
                     Prebuilt::Require => "run `cargo gpukernel prebuild`, or unset the variable",
-                    _ => "install cargo-gpukernel, or set `GPUKERNEL_COMPILER` to its path",
+                    _ => "install cargo-gpukernel on `PATH`, or name it in `GPUKERNEL_COMPILER`",
                 })
         })
     }

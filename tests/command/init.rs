@@ -81,6 +81,32 @@ fn it_says_where_our_crates_come_from() {
 }
 
 #[test]
+fn a_flag_replaces_the_source_that_it_chose_itself() {
+    let project = library(MANIFEST);
+    project.gpukernel("init").succeeds().says("not published").says("`--git URL`");
+    project.gpukernel("init --git file:///some/where").succeeds().never_says("warning");
+    assert_eq!(project.read("Cargo.toml").matches(r#"git = "file:///some/where""#).count(), 2);
+}
+
+#[test]
+fn it_keeps_our_crates_from_joining_a_workspace() {
+    let project = library(&format!("{MANIFEST}[workspace]\nexclude = []\n"));
+    project.write("tools/ours/Cargo.toml", "[workspace]\npackage.version = '0.1.0'");
+    for name in ["gpukernel", "gpukernel-build"] {
+        let manifest = format!("[package]\nname = {name:?}\nversion.workspace = true");
+        project.write(format!("tools/ours/{name}/Cargo.toml"), manifest);
+        project.write(format!("tools/ours/{name}/src/lib.rs"), "");
+    }
+    let before = project.files("");
+    project.gpukernel("init --path tools/ours").fails().says("add \"tools/ours\" to `exclude`");
+    assert_eq!(project.files(""), before);
+
+    project.edit("Cargo.toml", "[]", "['tools/ours']");
+    project.gpukernel("init --path tools/ours").succeeds();
+    project.cargo("metadata --format-version=1").succeeds();
+}
+
+#[test]
 fn it_keeps_a_manifests_line_ends_and_inline_tables() {
     let own = format!("\u{feff}{MANIFEST}metadata = {{ other = 1 }}\n").replace('\n', "\r\n");
     let project = library(&own);

@@ -1,22 +1,24 @@
 //! `cargo gpukernel init`. It only adds: nothing that the user wrote is replaced.
 
+mod crates;
 mod moving;
 
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use gpukernel_build::shared::package::Package;
-use gpukernel_build::shared::{Fallible, cannot, paths, scan, set};
+use gpukernel_build::shared::package::{CARGO_TOML, Package};
+use gpukernel_build::shared::{Fallible, cannot, scan, set};
 use gpukernel_model::{Diagnostic, Tool};
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike};
 
+use self::crates::Crates;
 use self::moving::Moving;
 use crate::cli::Init;
 use crate::failure::Result;
 use crate::shell::Shell;
 use crate::workspace::{Packages, Workspace};
-use crate::{environment, project, toolkit};
+use crate::{project, toolkit};
 
 const TARGETS: [&str; 3] = ["sm_80", "gfx942", "cpu"];
 const BUILD_SCRIPT: &str = "fn main() {\n    gpukernel_build::build();\n}\n";
@@ -64,7 +66,8 @@ pub(super) fn run(args: &Init, shell: &Shell) -> Result<()> {
             Sample { kernel: "examples/saxpy/blas.rs", program: "examples/saxpy/main.rs" }
         }
     });
-    edit_manifest(member.0.manifest_path.as_ref(), &package, sample, moving.as_ref(), args, shell)?;
+    let crates = Crates::choose(args, &package.root, workspace.root())?;
+    edit_manifest(&package, &crates, sample, moving.as_ref(), args, shell)?;
 
     let script = member.0.targets.iter().find(|target| target.is_custom_build());
     let script =
@@ -114,30 +117,35 @@ fn create(path: &Path, text: &str, shell: &Shell) -> Fallible<bool> {
 }
 
 fn edit_manifest(
-    path: &Path,
     package: &Package,
+    crates: &Crates,
     sample: Option<Sample>,
     moving: Option<&Moving>,
     args: &Init,
     shell: &Shell,
 ) -> Fallible<()> {
+    let path = &package.root.join(CARGO_TOML);
     let before = fs::read_to_string(path).map_err(cannot("read", path))?;
     let odd = |what: &str| Diagnostic::error(format!("cannot add to `{}`: {what}", path.display()));
     let mut manifest: DocumentMut = before.parse().map_err(|cause| odd(&format!("{cause}")))?;
     let mut added = Vec::new();
-    let crates = [("dependencies", "gpukernel"), ("build-dependencies", "gpukernel-build")];
+    let needed = [("dependencies", "gpukernel"), ("build-dependencies", "gpukernel-build")];
     for (table, name) in
-        crates.into_iter().chain(args.rust.then_some(("dependencies", "gpukernel-device")))
+        needed.into_iter().chain(args.rust.then_some(("dependencies", "gpukernel-device")))
     {
         let table = table_at(&mut manifest, &[table])
             .ok_or_else(|| odd("its dependencies are no table"))?;
-        if !table.contains_key(name) {
-            table.insert(name, Item::Value(dependency(name, &package.root, args)?));
+        let is_asked_for = args.git.is_some() || args.path.is_some();
+        if table.get(name).is_none_or(|it| is_asked_for && crates::is_default(name, it)) {
+            table.insert(name, Item::Value(crates.dependency(name)));
             added.push(name);
-        } else if args.git.is_some() || args.path.is_some() {
+        } else if is_asked_for {
             let message = format!("`{name}` is a dependency already, and keeps its source");
             shell.diagnostic(&Diagnostic::warning(message));
         }
+    }
+    if !added.is_empty() {
+        crates.warning().iter().for_each(|warning| shell.diagnostic(warning));
     }
     if manifest["package"].get("build").and_then(Item::as_bool) == Some(false) {
         let warning = Diagnostic::warning("`build = false` keeps Cargo from running `build.rs`");
@@ -197,38 +205,4 @@ fn table_at<'a>(manifest: &'a mut DocumentMut, keys: &[&str]) -> Option<&'a mut 
         Some(item.as_table_like_mut()?.entry(key).or_insert(new))
     });
     item?.as_table_like_mut()
-}
-
-/// The folder of crates that lies beside this command in its archive.
-fn crates_of_archive() -> Option<PathBuf> {
-    let crates = std::env::current_exe().ok()?.with_file_name("crates");
-    crates.join("gpukernel-build/Cargo.toml").is_file().then_some(crates)
-}
-
-fn dependency(name: &str, root: &Path, args: &Init) -> Fallible<Value> {
-    let version = env!("CARGO_PKG_VERSION");
-    let source = match (&args.git, &args.path) {
-        (Some(url), _) => ("git", url.to_string()),
-        (None, Some(checkout)) => {
-            let folder = environment::current_dir()?.join(checkout).join(name);
-            if !folder.join("Cargo.toml").is_file() {
-                let error =
-                    Diagnostic::error(format!("there is no crate at `{}`", folder.display()));
-                return Err(error
-                    .help("`--path` names the root of a checkout of gpukernel")
-                    .into());
-            }
-            let as_given = folder.to_string_lossy().into_owned();
-            (
-                "path",
-                if checkout.is_absolute() { as_given } else { paths::name_from(root, &folder) },
-            )
-        }
-        (None, None) => match crates_of_archive() {
-            Some(crates) => ("path", crates.join(name).to_string_lossy().into_owned()),
-            None => return Ok(version.into()),
-        },
-    };
-    // `cargo package` refuses a dependency that has no version.
-    Ok(InlineTable::from_iter([("version", version.to_owned()), source]).into())
 }
