@@ -23,6 +23,9 @@ jobs:
           grep -Fx "repository = \"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY\"" Cargo.toml
           grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
 
+      - name: Check that the packaged crates install and work
+        run: cargo xtask build && cargo xtask install-check packages
+
       - name: Build and pack
         run: cargo xtask dist
 

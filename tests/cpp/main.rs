@@ -20,7 +20,7 @@ const SET: &str = "target/gpukernel/ported";
 
 /// A package with these settings, and `source` in `kernels/k.cu`.
 fn package(settings: &str, source: &str) -> Project {
-    let project = Project::package("ported", settings);
+    let project = Project::package("ported", settings).sharing_headers();
     project.write("kernels/k.cu", source);
     project
 }

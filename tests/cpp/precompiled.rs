@@ -5,9 +5,16 @@ use std::os::unix::fs::PermissionsExt;
 
 use support::{Project, Run, llvm_tool};
 
-use crate::{SET, names, package};
+use crate::{SET, names};
 
 const HALVES: &str = "#include <cuda_fp16.h>\n__global__ void k(half *x) { x[0] += x[1]; }\n";
+
+/// A package that has no precompiled headers yet.
+fn package(settings: &str, source: &str) -> Project {
+    let project = Project::package("ported", settings);
+    project.write("kernels/k.cu", source);
+    project
+}
 
 /// Builds with a clang that notes its runs. Gives how many precompiled, and how many compiled.
 #[track_caller]

@@ -68,6 +68,14 @@ impl Project {
         self.scratch.path().join("cache")
     }
 
+    /// Has its cache share precompiled headers with those of other tests, which saves a second.
+    pub fn sharing_headers(self) -> Self {
+        let shared = nested_target_dir().join("gpukernel-headers");
+        [&shared, &self.cache_dir()].iter().for_each(|it| fs::create_dir_all(it).unwrap());
+        std::os::unix::fs::symlink(shared, self.cache_dir().join("gpukernel-headers")).unwrap();
+        self
+    }
+
     /// Writes a file, and the folders that lead to it.
     pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> &Self {
         let path = self.path(path);

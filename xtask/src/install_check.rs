@@ -19,15 +19,16 @@ fn crates() -> impl Iterator<Item = &'static str> {
     USERS_CRATES.into_iter().chain(["gpukernel-compiler", "cargo-gpukernel"])
 }
 
-pub(crate) fn run(_: &[String]) -> Result<()> {
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    let check = match args {
+        [] => from_git_and_archive,
+        [part] if part == "packages" => from_packages,
+        _ => return Err("usage: cargo xtask install-check [packages]".into()),
+    };
     let scratch = env::temp_dir().join(format!("gpukernel-install-check-{}", process::id()));
     // Cargo would take the checkout's build of our crates for that of a clone.
     forget_our_crates()?;
-    let stranger = |name| Stranger::new(scratch.join(name));
-    let outcome =
-        from_git(&stranger("git")?).and_then(|()| from_packages(&stranger("packages")?)).and_then(
-            |()| archive::check(&scratch.join("git/bin/cargo-gpukernel"), &stranger("archive")?),
-        );
+    let outcome = check(&scratch);
     forget_our_crates()?;
     fs::remove_dir_all(scratch)?;
     outcome
@@ -41,7 +42,8 @@ fn forget_our_crates() -> Result<()> {
     cargo("clean --quiet").args(our_crates()).run()
 }
 
-fn from_git(stranger: &Stranger) -> Result<()> {
+fn from_git_and_archive(scratch: &Path) -> Result<()> {
+    let stranger = Stranger::new(scratch.join("git"))?;
     // A repository of the files as they are now, committed or not.
     let origin = stranger.home.join("origin.git");
     command("git", "init --quiet --bare --initial-branch=main").arg(&origin).run()?;
@@ -52,11 +54,14 @@ fn from_git(stranger: &Stranger) -> Result<()> {
     }
     let url = format!("file://{}", origin.display());
     stranger.install(&["--git", &url, "cargo-gpukernel"])?;
-    stranger.start_a_crate(&["--git", &url])
+    stranger.start_a_crate(&["--git", &url])?;
+    let installed = stranger.home.join("bin/cargo-gpukernel");
+    archive::check(&installed, &Stranger::new(scratch.join("archive"))?)
 }
 
 /// The crates as a registry would serve them. A patch stands in for the registry.
-fn from_packages(stranger: &Stranger) -> Result<()> {
+fn from_packages(scratch: &Path) -> Result<()> {
+    let stranger = Stranger::new(scratch.join("packages"))?;
     cargo("package --no-verify --allow-dirty --quiet").args(our_crates()).run()?;
     let mut patches = "[patch.crates-io]\n".to_owned();
     for name in crates() {

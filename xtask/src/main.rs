@@ -42,7 +42,7 @@ const TASKS: &[(&str, &str, Task)] = &[
     ("hosts", "check a prebuilt crate for Windows and macOS, and run it for AArch64", hosts::run),
     (
         "install-check",
-        "install from Git, the packaged crates and the archive, and use each",
+        "install from Git and the archive, or from the `packages`, and use each",
         install_check::run,
     ),
 ];

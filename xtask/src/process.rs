@@ -68,15 +68,19 @@ pub(crate) fn cargo(args: &str) -> Command {
     command(env!("CARGO"), args)
 }
 
-/// Cargo for a crate that uses ours. All such crates, the tests' too, share one target folder.
+/// Cargo for a crate that uses ours.
 pub(crate) fn downstream(args: &str, folder: &Path) -> Command {
     let mut cargo = cargo(args);
+    share_builds(&mut cargo).current_dir(folder);
     cargo
-        .current_dir(folder)
+}
+
+/// All crates that use ours, the tests' too, share one target folder.
+pub(crate) fn share_builds(command: &mut Command) -> &mut Command {
+    command
         .env("CARGO_TARGET_DIR", repository().join("target/nested"))
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
-        .env("CARGO_INCREMENTAL", "0");
-    cargo
+        .env("CARGO_INCREMENTAL", "0")
 }
 
 /// Cargo in the workspace of examples.

@@ -6,7 +6,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use super::Stranger;
-use crate::process::{Result, Run, command, repository};
+use crate::process::{Result, Run, command, repository, share_builds};
 use crate::{dist, tutorial};
 
 /// Hides LLVM, clang, every C and C++ header and any vendor's toolkit, and then runs its arguments.
@@ -52,7 +52,7 @@ pub(super) fn check(built: &Path, stranger: &Stranger) -> Result<()> {
         shell
     };
     tutorial::follow("docs/tutorial.md", home, shell)?;
-    eprintln!("The tutorial took {} s, with its downloads", start.elapsed().as_secs());
+    eprintln!("The tutorial took {} s", start.elapsed().as_secs());
 
     fs::copy(repository().join("examples/demo/kernels/softmax.mlir"), home.join("softmax.mlir"))?;
     SOURCES.iter().try_for_each(|(name, text)| fs::write(home.join(name), text))?;
@@ -62,7 +62,7 @@ pub(super) fn check(built: &Path, stranger: &Stranger) -> Result<()> {
 
 fn isolate(shell: &mut Command, home: &Path) {
     for (name, _) in env::vars_os() {
-        let is_ours = ["GPUKERNEL_", "CUDA_", "ROCM_", "LLVM_", "CXX", "CARGO_TARGET_DIR"];
+        let is_ours = ["GPUKERNEL_", "CUDA_", "ROCM_", "LLVM_", "CXX"];
         if is_ours.iter().any(|it| name.to_string_lossy().starts_with(it))
             && name != "GPUKERNEL_SDK_CHANNEL"
         {
@@ -71,4 +71,6 @@ fn isolate(shell: &mut Command, home: &Path) {
     }
     shell.env("XDG_CACHE_HOME", home.join("cache")).env("XDG_DATA_HOME", home.join("data"));
     shell.env("CARGO_TERM_COLOR", "never");
+    // Offline, Cargo takes the versions of other people's crates that are here, and built already.
+    share_builds(shell).env("CARGO_NET_OFFLINE", "true");
 }
