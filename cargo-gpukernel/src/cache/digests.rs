@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
 use gpukernel_build::shared::digest::Reading;
-
+use gpukernel_compiler::Stamp;
 use walkdir::WalkDir;
 
 use super::{Cache, Key};
@@ -21,13 +21,6 @@ const WORTH_NOTING: u64 = 8 << 20;
 /// The file in the root of an installed tool that has the digests of those, by their stamps.
 const NOTED: &str = "digests.json";
 
-/// What changes whenever a file does. No write can set the change time back, as `cp -p` and `touch`
-/// do the modification time.
-fn stamp(file: &fs::Metadata) -> String {
-    let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-    format!("{} {} {times:?}", file.ino(), file.len())
-}
-
 /// The digests taken so far, by the stamps of their files.
 #[derive(Default)]
 pub(crate) struct Digests(Mutex<HashMap<String, String>>);
@@ -39,7 +32,7 @@ impl Digests {
         for entry in WalkDir::new(root).max_depth(2) {
             let (file, path) = entry.and_then(|it| Ok((it.metadata()?, it.into_path())))?;
             if file.is_file() && file.len() >= WORTH_NOTING {
-                noted.insert(stamp(&file), Reading::Data.digest(&fs::read(path)?));
+                noted.insert(Stamp::of(&file).to_string(), Reading::Data.digest(&fs::read(path)?));
             }
         }
         fs::write(root.join(NOTED), serde_json::to_vec(&noted)?)
@@ -48,7 +41,7 @@ impl Digests {
     fn noted(path: &Path, file: &fs::Metadata) -> Option<String> {
         let root = path.ancestors().nth(2).filter(|_| file.len() >= WORTH_NOTING)?;
         let noted = serde_json::from_slice(&fs::read(root.join(NOTED)).ok()?);
-        BTreeMap::<String, String>::remove(&mut noted.ok()?, &stamp(file))
+        BTreeMap::<String, String>::remove(&mut noted.ok()?, &Stamp::of(file).to_string())
     }
 
     /// The digest of the file at `path`, as it is now.
@@ -57,7 +50,7 @@ impl Digests {
         if !file.is_file() {
             return Err(io::Error::other("it is not a file"));
         }
-        let stamp = format!("{path:?} {reading:?} {} {}", file.dev(), stamp(&file));
+        let stamp = format!("{path:?} {reading:?} {} {}", file.dev(), Stamp::of(&file));
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(digest) = known.get(&stamp) {
             return Ok(digest.clone());

@@ -29,10 +29,11 @@ impl Session<'_> {
                         clangd_arguments(source, &planned.job, headers).map_err(|errors| {
                             self.shell.check(&errors).err().unwrap_or(Failure::Reported)
                         })?;
-                    let ends =
-                        [&clang, &source.path.to_string_lossy()].map(|it| vec![it.to_string()]);
-                    commands
-                        .insert(source.path.clone(), [&ends[0][..], &arguments, &ends[1]].concat());
+                    let (program, file) = (clang.to_string(), source.path.to_string_lossy().into());
+                    commands.insert(
+                        source.path.clone(),
+                        [vec![program], arguments, vec![file]].concat(),
+                    );
                 }
             }
         }

@@ -86,9 +86,11 @@ pub(super) fn join(build: &mut Build<'_>, pieces: &[Compiled]) -> Outcome<()> {
                 }
             }
         }
+        all.sites.extend(own.sites);
+        all.variables.extend(own.variables);
         all = CpuEntry {
-            sites: [all.sites, own.sites].concat(),
-            variables: [all.variables, own.variables].concat(),
+            sites: all.sites,
+            variables: all.variables,
             race_granule: all.race_granule.into_iter().chain(own.race_granule).min(),
             storage: all.storage,
             ..own

@@ -6,7 +6,6 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
@@ -18,7 +17,7 @@ use super::dialect::Repairs;
 use super::invocation::Invocation;
 use super::lookups::Lookups;
 use super::{Platform, arguments, headers, preamble};
-use crate::Outcome;
+use crate::{Outcome, Stamp};
 
 /// The most that are kept. Each takes about 10 MB.
 const MOST: usize = 16;
@@ -37,16 +36,8 @@ struct Note {
     absent: Vec<(PathBuf, bool)>,
 }
 
-/// What changes whenever a file does.
-type Stamp = (u64, u64, [i64; 4]);
-
 fn stamp(path: &Path) -> Option<Stamp> {
-    let file = fs::metadata(path).ok()?;
-    Some((
-        file.ino(),
-        file.len(),
-        [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()],
-    ))
+    fs::metadata(path).ok().map(|it| Stamp::of(&it))
 }
 
 impl Note {
