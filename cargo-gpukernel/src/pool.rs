@@ -78,7 +78,6 @@ struct Running {
     process: Process,
     index: usize,
     work: Work,
-    threads: usize,
     since: Instant,
 }
 
@@ -103,8 +102,8 @@ pub(crate) struct Pool {
     running: BTreeMap<u32, Running>,
     sender: Sender<Event>,
     events: Receiver<Event>,
-    jobserver: Option<(jobserver::Client, jobserver::HelperThread)>,
-    /// One for each thread of the running tasks but the first, which has the token that this process came with.
+    jobserver: Option<jobserver::HelperThread>,
+    /// One for each running task but the first, which has the token that this process came with.
     tokens: Vec<jobserver::Acquired>,
     tokens_asked: usize,
 }
@@ -132,8 +131,7 @@ impl Pool {
         let (sender, events) = mpsc::channel();
         let tokens = sender.clone();
         let helper = jobserver.map(|client| {
-            let hear = move |token| _ = tokens.send(Event::Token(token));
-            client.clone().into_helper_thread(hear).map(|helper| (client, helper))
+            client.into_helper_thread(move |token| _ = tokens.send(Event::Token(token)))
         });
         Ok(Self {
             most: most.get(),
@@ -188,19 +186,12 @@ impl Pool {
         started
     }
 
-    fn busy(&self) -> usize {
-        self.running.values().map(|running| running.threads).sum()
-    }
-
-    fn allowed(&self) -> usize {
-        match self.jobserver {
+    fn start_more(&mut self, Backlog { work, queue }: &mut Backlog) -> Fallible<()> {
+        let allowed = match self.jobserver {
             Some(_) => self.most.min(self.tokens.len() + 1),
             None => self.most,
-        }
-    }
-
-    fn start_more(&mut self, Backlog { work, queue }: &mut Backlog) -> Fallible<()> {
-        while self.busy() < self.allowed() && queue.len() > 0 {
+        };
+        while self.running.len() < allowed && queue.len() > 0 {
             let mut process = match self.idle.pop() {
                 Some(process) => process,
                 None => Process::spawn(self.sender.clone()).map_err(|cause| {
@@ -210,28 +201,17 @@ impl Pool {
             let held = identity(process.source());
             let index = queue.next_for(process.id(), held).expect("the queue is not empty");
             let work = work[index].take().expect("a task leaves the queue once");
-            let is_last = queue.len() == 0 && matches!(work.task, Task::Join(..));
-            let threads = if is_last { self.take_the_rest() } else { 1 };
-            process.send(&work, threads);
+            process.send(&work);
             let since = Instant::now();
-            self.running.insert(process.id(), Running { process, index, work, threads, since });
+            self.running.insert(process.id(), Running { process, index, work, since });
         }
-        self.tokens.truncate(self.busy().saturating_sub(1));
-        if let Some((_, helper)) = &self.jobserver {
-            let usable = queue.len().min(self.most - self.busy());
+        self.tokens.truncate(self.running.len().saturating_sub(1));
+        if let Some(helper) = &self.jobserver {
+            let usable = queue.len().min(self.most - self.running.len());
             (self.tokens_asked..usable).for_each(|_| helper.request_token());
             self.tokens_asked = self.tokens_asked.max(usable);
         }
         Ok(())
-    }
-
-    /// How many threads are to be had without waiting.
-    fn take_the_rest(&mut self) -> usize {
-        if let Some((client, _)) = &self.jobserver {
-            let free = std::iter::from_fn(|| client.try_acquire().ok()?);
-            self.tokens.extend(free.take(self.most.saturating_sub(self.tokens.len() + 1)));
-        }
-        self.allowed() - self.busy()
     }
 
     /// Waits for one event, or for the oldest task to run out of time.
@@ -248,7 +228,7 @@ impl Pool {
                 }
                 Err(timeout) => (oldest, Err(timeout)),
             };
-        let Some(Running { process, index, work, since, .. }) = self.running.remove(&id) else {
+        let Some(Running { process, index, work, since }) = self.running.remove(&id) else {
             self.idle.retain(|process| process.id() != id);
             return None;
         };

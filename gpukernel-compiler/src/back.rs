@@ -189,10 +189,9 @@ impl BackEnds {
         outline: &Outline,
         mut pieces: Vec<Compiled>,
         job: &Job,
-        threads: usize,
     ) -> Outcome<Compiled> {
         let result = outline.result.clone();
-        let mut build = Build { result, threads, ..self.build(&outline.program, job)? };
+        let mut build = Build { result, ..self.build(&outline.program, job)? };
         division::gather(&mut build, outline, &mut pieces)?;
         of(job.target.chip()).join(&mut build, &pieces)?;
         Ok(build.result)
@@ -210,7 +209,6 @@ impl BackEnds {
             machine,
             libraries: &mut self.libraries,
             part: None,
-            threads: 1,
             keep_lines: false,
             may_abort: false,
             has_assembly: false,

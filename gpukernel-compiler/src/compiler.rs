@@ -47,15 +47,14 @@ impl Compiler {
         self.back_ends.generate_part(part, job).map_err(unplaced)
     }
 
-    /// Makes the images of what each part gave, with at most `threads`. Errors have no place.
+    /// Makes the images of what each part gave. Errors have no place.
     pub fn join(
         &mut self,
         outline: &Outline,
         pieces: Vec<Compiled>,
         job: &Job,
-        threads: usize,
     ) -> Outcome<Compiled> {
-        self.back_ends.join(outline, pieces, job, threads).map_err(unplaced)
+        self.back_ends.join(outline, pieces, job).map_err(unplaced)
     }
 
     /// A job's `errors` at their lines. It compiles the whole module again with line tables, which

@@ -67,10 +67,10 @@ impl Process {
     }
 
     /// Hands it a task. If that fails it is ended, and its silence is heard like any other death.
-    pub(super) fn send(&mut self, work: &Work, threads: usize) {
+    pub(super) fn send(&mut self, work: &Work) {
         let is_held = |source| self.source.as_ref().is_some_and(|held| Arc::ptr_eq(held, source));
         let source = work.source.as_ref().filter(|source| !is_held(source));
-        let request = rmp_serde::to_vec_named(&(source.map(Arc::as_ref), threads, &work.task));
+        let request = rmp_serde::to_vec_named(&(source.map(Arc::as_ref), &work.task));
         self.source = source.cloned().or(self.source.take());
         if request
             .map_err(io::Error::other)

@@ -16,8 +16,7 @@ use serde::{Deserialize, Serialize};
 /// The hidden subcommand that makes a process a worker.
 pub(crate) const SUBCOMMAND: &str = "worker";
 
-/// What a worker is asked. On the wire it follows its source, if that differs from the last, and
-/// the number of threads that it may use.
+/// What a worker is asked. On the wire it follows its source, if that differs from the last.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
     Scan {
@@ -62,22 +61,17 @@ pub(crate) fn serve() -> io::Result<()> {
     let mut requests = BufReader::new(io::stdin());
     let mut compiler = Compiler::default();
     let mut source = None;
-    while let Ok((new_source, threads, task)) =
-        rmp_serde::from_read::<_, (Option<Source>, usize, Task)>(&mut requests)
+    while let Ok((new_source, task)) =
+        rmp_serde::from_read::<_, (Option<Source>, Task)>(&mut requests)
     {
         source = new_source.or(source);
-        let outcome = answer(&mut compiler, source.as_ref(), task, threads).map_err(first_few);
+        let outcome = answer(&mut compiler, source.as_ref(), task).map_err(first_few);
         replies.write_all(&rmp_serde::to_vec_named(&outcome).map_err(io::Error::other)?)?;
     }
     Ok(())
 }
 
-fn answer(
-    compiler: &mut Compiler,
-    source: Option<&Source>,
-    task: Task,
-    threads: usize,
-) -> Outcome<Reply> {
+fn answer(compiler: &mut Compiler, source: Option<&Source>, task: Task) -> Outcome<Reply> {
     let done = |compiled: Compiled| {
         let warnings = first_few(compiled.warnings);
         Reply::Compiled(Compiled { warnings, ..compiled }.into())
@@ -95,7 +89,7 @@ fn answer(
             Ok(compiler.compile_part(&part, &job).map_or_else(Reply::Refused, done))
         }
         (Task::Join(job, outline, pieces), _) => {
-            Ok(compiler.join(&outline, pieces, &job, threads).map_or_else(Reply::Refused, done))
+            Ok(compiler.join(&outline, pieces, &job).map_or_else(Reply::Refused, done))
         }
         (Task::Place(job, errors), Some(source)) => Err(compiler.place(source, &job, errors)),
         (Task::Measure { ptx, chip: Chip::Nvidia(chip), toolkit }, _) => {

@@ -21,8 +21,6 @@ pub(super) struct Build<'a> {
     pub(super) libraries: &'a mut Libraries,
     /// What it compiles, if that is not a whole module.
     pub(super) part: Option<&'a Part>,
-    /// How many a vendor's tool may use.
-    pub(super) threads: usize,
     /// Whether line tables stay to the end, for the user or to place an error.
     pub(super) keep_lines: bool,
     /// Whether code has to be generated in another process; see [`blame::may_abort`].

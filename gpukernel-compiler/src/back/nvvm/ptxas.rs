@@ -125,14 +125,8 @@ pub(super) fn assemble(build: &mut Build<'_>, ptx: &str, chip: NvidiaChip) -> Ou
         options.push("--generate-line-info".to_owned());
     }
 
-    // The cubin is the same with any number of threads, but not every release has the option.
-    let threads = (build.threads > 1).then(|| format!("--split-compile={}", build.threads));
-    let mut done =
-        run_ptxas(ptxas, ptx.as_bytes(), chip, &[&options, threads.as_slice()].concat())?;
-    if done.output.is_none() && done.log.contains("split-compile") {
-        done = run_ptxas(ptxas, ptx.as_bytes(), chip, &options)?;
-    }
-    let Run { output, log } = done;
+    // `--split-compile` would use more threads, but it changes the order of the cubin's symbols.
+    let Run { output, log } = run_ptxas(ptxas, ptx.as_bytes(), chip, &options)?;
     let cubin = output.ok_or_else(|| refusal(build, ptxas, ptx, chip, &log))?;
     let measured = resources(&log);
     for kernel in &mut build.result.kernels {
